@@ -1,0 +1,45 @@
+cmake_minimum_required(VERSION 3.25)
+
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE_PROGRAM}" CACHE STRING "")
+endif()
+set(CMAKE_BUILD_TYPE Release CACHE STRING "")
+# Assertions mark our own bugs, so release builds keep them.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "")
+
+project(meshvp VERSION 0.1.0 LANGUAGES CXX)
+
+option(MESHVP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
+# Boards, firmware and kernels lie beside the library, here as in an installed tree.
+set(MESHVP_DATA_DIR "${PROJECT_BINARY_DIR}/share/meshvp")
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+include(cmake/Dependencies.cmake)
+include(cmake/Sources.cmake)
+
+# One shared library, so that models enrol themselves and plug-ins share its registry.
+add_library(meshvp SHARED)
+add_library(meshvp::meshvp ALIAS meshvp)
+target_include_directories(meshvp PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
+target_compile_features(meshvp PUBLIC cxx_std_20)
+target_compile_options(meshvp PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden -ffp-contract=off)
+target_link_options(meshvp PRIVATE LINKER:-Bsymbolic-functions)
+target_link_libraries(meshvp
+  PUBLIC PkgConfig::SystemC Boost::headers fmt::fmt
+  PRIVATE yaml-cpp PkgConfig::Elf nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+
+meshvp_add_sources(meshvp models/*)
+meshvp_add_subdirectories(platform sw/device firmware sw/host sw/examples platform/cli)
+
+if(MESHVP_TESTS)
+  enable_testing()
+  add_subdirectory(tests EXCLUDE_FROM_ALL)
+endif()
