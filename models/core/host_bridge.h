@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace meshvp {
+
+/// The host's side of a PCIe link: all that the host library sees of a board. A root complex model implements it.
+class HostBridge {
+ public:
+  // These block for as long as the link takes, so they belong inside Simulation::call.
+  // A read that nothing answers gives all ones and returns false, as does a write that nothing takes.
+  virtual std::uint32_t read_config(std::uint32_t offset) = 0;
+  virtual void write_config(std::uint32_t offset, std::uint32_t value) = 0;
+  virtual bool read(std::uint64_t bus_address, std::span<std::byte> data) = 0;
+  virtual bool write(std::uint64_t bus_address, std::span<const std::byte> data) = 0;
+
+  /// Lets the device's DMA reach `memory`, and gives its bus address. The device reaches no other host memory.
+  virtual std::uint64_t map(std::span<std::byte> memory, bool device_may_write) = 0;
+  virtual void unmap(std::uint64_t bus_address) = 0;
+
+  /// What to put in the MSI capability's address field. Each message pauses the simulation.
+  [[nodiscard]] virtual std::uint64_t msi_address() const = 0;
+  /// The MSI vectors that have arrived since the last call, one bit each.
+  virtual std::uint32_t take_interrupts() = 0;
+
+ protected:
+  ~HostBridge() = default;
+};
+
+}  // namespace meshvp

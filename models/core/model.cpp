@@ -1,0 +1,70 @@
+#include "models/core/model.h"
+
+#include <fmt/core.h>
+
+#include "models/core/port.h"
+
+namespace meshvp {
+
+Declaration::Declaration(Model* owner, Kind kind, Name name, const char* help)
+    : owner_{owner}, name_{name}, help_{help}, kind_{kind} {
+  owner->declarations_.push_back(this);
+}
+
+std::string Declaration::name() const {
+  return name_.index == kNoIndex ? name_.base : fmt::format("{}[{}]", name_.base, name_.index);
+}
+
+std::string Declaration::path() const { return owner_->path() + "." + name(); }
+
+Model::Model(const ModelSetup& setup)
+    : simulation_{setup.simulation},
+      path_{setup.path},
+      settings_{setup.settings},
+      clock_{setup.clock},
+      location_{setup.location} {}
+
+Declaration* Model::find(Declaration::Kind kind, std::string_view name, int index) const {
+  for (Declaration* declaration : declarations_) {
+    if (declaration->kind() == kind && declaration->index() == index && declaration->base_name() == name) {
+      return declaration;
+    }
+  }
+  return nullptr;
+}
+
+std::vector<std::string> Model::names(Declaration::Kind kind) const {
+  std::vector<std::string> found;
+  for (const Declaration* declaration : declarations_) {
+    if (declaration->kind() == kind) found.push_back(declaration->name());
+  }
+  return found;
+}
+
+void Model::check_settings() const {
+  for (const auto& [key, value] : settings_.map()) {
+    if (find(Declaration::Kind::kParameter, key.text()) != nullptr) continue;
+    key.fail(fmt::format("{} has no parameter '{}'{}", path_, key.text(),
+                         suggest(key.text(), names(Declaration::Kind::kParameter))));
+  }
+}
+
+void Model::check_ports() const {
+  for (const Declaration* declaration : declarations_) {
+    if (declaration->kind() != Declaration::Kind::kPort) continue;
+    const auto& port = static_cast<const Port&>(*declaration);
+    if (port.need() == Need::kRequired && !port.connected()) {
+      fail(fmt::format("the port '{}' is not connected", port.name()));
+    }
+  }
+}
+
+void Model::transfer(Archive& archive) {
+  for (Declaration* declaration : declarations_) declaration->transfer(archive);
+}
+
+void Model::warn(std::string_view message) const { simulation_.warn(fmt::format("{}: {}", path_, message)); }
+
+void Model::fail(std::string_view cause) const { throw InputError{location_, fmt::format("{}: {}", path_, cause)}; }
+
+}  // namespace meshvp

@@ -1,0 +1,207 @@
+#include "models/core/simulation.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <mutex>
+#include <unordered_set>
+#include <utility>
+
+#include "models/core/model.h"
+#include "models/core/sc_time.h"
+
+// The SystemC library refers to this even when the program has a main of its own.
+extern "C" __attribute__((weak)) int sc_main(int /*argc*/, char** /*argv*/) { return 1; }
+
+namespace meshvp {
+namespace {
+
+constexpr std::size_t kMostWarnings = 100;
+
+// SystemC's current context is a global, so one board runs at a time.
+std::recursive_mutex& context_lock() {
+  static std::recursive_mutex lock;
+  return lock;
+}
+
+}  // namespace
+
+struct Simulation::Kernel {
+  /// Kills our threads, so that their stacks unwind and are freed while the models still exist.
+  void kill_threads() {
+    if (threads.empty() || context.sim_status() != sc_core::SC_SIM_OK) return;
+    pausing = true;
+    sc_core::sc_spawn([this] {
+      while (!threads.empty()) {
+        sc_core::sc_process_handle thread = std::move(threads.back());
+        threads.pop_back();
+        thread.kill();
+      }
+    });
+    sc_core::sc_start(sc_core::SC_ZERO_TIME);
+  }
+
+  sc_core::sc_simcontext context;
+  std::vector<sc_core::sc_process_handle> threads;
+  std::exception_ptr error;
+  bool pausing = false;
+  Time deadline = kNever;
+  Time limit = kNever;
+  std::string limit_message;
+
+  std::optional<sc_core::sc_event> job_posted;
+  const std::function<void()>* job = nullptr;
+
+  std::unordered_set<std::string> warnings;
+};
+
+Simulation::Scope::Scope(Simulation& simulation) {
+  context_lock().lock();
+  outer_ = std::exchange(sc_core::sc_curr_simcontext, &simulation.kernel_->context);
+}
+
+Simulation::Scope::~Scope() {
+  sc_core::sc_curr_simcontext = static_cast<sc_core::sc_simcontext*>(outer_);
+  context_lock().unlock();
+}
+
+Simulation::Simulation(SimulationOptions options) : options_{std::move(options)} {
+  const std::lock_guard lock{context_lock()};
+  sc_core::sc_get_curr_simcontext();  // SystemC's statics need a context that outlives every board
+  sc_core::sc_report_handler::set_actions(sc_core::SC_ID_NO_SC_START_ACTIVITY_, sc_core::SC_DO_NOTHING);
+  setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 0);
+  kernel_ = std::make_unique<Kernel>();
+}
+
+Simulation::~Simulation() {
+  const Scope scope{*this};
+  kernel_->kill_threads();
+  while (!models_.empty()) models_.pop_back();
+  while (!services_.empty()) services_.pop_back();
+  kernel_.reset();
+}
+
+Model& Simulation::adopt(std::unique_ptr<Model> model) { return *models_.emplace_back(std::move(model)); }
+
+void Simulation::elaborate() {
+  const Scope scope{*this};
+  for (const auto& model : models_) model->check_ports();
+  for (const auto& model : models_) model->on_wired();
+  kernel_->context.initialize(/*no_crunch=*/true);
+}
+
+void Simulation::limit_time(Time limit, std::string message) {
+  kernel_->limit = limit;
+  kernel_->limit_message = std::move(message);
+}
+
+Simulation::Stop Simulation::run(Time deadline) {
+  if (verdict_) return Stop::kFinished;
+  const Scope scope{*this};
+  kernel_->deadline = std::min(deadline, kernel_->limit);
+  kernel_->pausing = false;
+  if (const Time left = kernel_->deadline - kernel_time(); left > Time::zero()) {
+    sc_core::sc_start(to_sc_time(left), sc_core::SC_EXIT_ON_STARVATION);
+  }
+  if (kernel_->error) std::rethrow_exception(std::exchange(kernel_->error, nullptr));
+  if (verdict_) return Stop::kFinished;
+  if (kernel_->pausing) return Stop::kPaused;
+  if (!sc_core::sc_pending_activity()) return Stop::kIdle;
+
+  // Nothing is due before the deadline, but SystemC's time stays at the last event.
+  if (const Time left = kernel_->deadline - kernel_time(); left > Time::zero()) sc_core::sc_start(to_sc_time(left));
+  if (deadline < kernel_->limit) return Stop::kDeadline;
+  finish({ExitStatus::kStuck, kernel_->limit_message});
+  return Stop::kFinished;
+}
+
+bool Simulation::call(const std::function<void()>& job) {
+  const Scope scope{*this};
+  Kernel& kernel = *kernel_;
+  if (!kernel.job_posted) {
+    kernel.job_posted.emplace();
+    spawn([this, &kernel] {
+      for (;; sc_core::wait(*kernel.job_posted)) {
+        if (now() > kernel_time()) sc_core::wait(to_sc_time(now() - kernel_time()));
+        if (verdict_) return;
+        (*kernel.job)();
+        kernel.job = nullptr;
+        pause();
+      }
+    });
+  } else {
+    kernel.job_posted->notify(sc_core::SC_ZERO_TIME);
+  }
+  kernel.job = &job;
+  while (kernel.job != nullptr && !verdict_) {
+    if (run() == Stop::kIdle) finish({ExitStatus::kStuck, "deadlock: an access by the host was never answered"});
+  }
+  return kernel.job == nullptr;
+}
+
+std::uint64_t Simulation::instructions() const {
+  std::uint64_t total = 0;
+  for (const Processor* processor : processors_) total += processor->instructions();
+  return total;
+}
+
+Time Simulation::now() const { return std::max(ordered_time_, to_time(kernel_->context.time_stamp())); }
+
+Time Simulation::horizon() const {
+  const sc_core::sc_simcontext& context = kernel_->context;
+  if (kernel_->pausing || sc_core::sc_pending_activity_at_current_time(&context)) return to_time(context.time_stamp());
+  sc_core::sc_time next;
+  return context.next_time(next) ? std::min(to_time(next), kernel_->deadline) : kernel_->deadline;
+}
+
+void Simulation::pause() {
+  kernel_->pausing = true;
+  if (kernel_->context.get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
+}
+
+void Simulation::finish(Verdict verdict) {
+  if (!verdict_) verdict_ = std::move(verdict);
+  pause();
+}
+
+void Simulation::print(std::string_view text) const {
+  if (options_.console) return options_.console(text);
+  fmt::print("{}", text);
+  std::fflush(stdout);
+}
+
+void Simulation::warn(const std::string& line) {
+  std::unordered_set<std::string>& seen = kernel_->warnings;
+  if (seen.size() > kMostWarnings || !seen.insert(line).second) return;
+  const std::string_view shown =
+      seen.size() > kMostWarnings ? std::string_view{"further warnings are not shown"} : line;
+  if (options_.warning) return options_.warning(shown);
+  fmt::print(stderr, "warning: {}\n", shown);
+}
+
+void Simulation::spawn(std::function<void()> body, std::size_t stack_bytes) {
+  sc_core::sc_spawn_options options;
+  options.set_stack_size(static_cast<int>(stack_bytes));
+  // SystemC would keep an exception's text but lose its type.
+  auto guarded = [this, body = std::move(body)] {
+    try {
+      body();
+    } catch (const sc_core::sc_unwind_exception&) {
+      throw;
+    } catch (const std::exception& error) {
+      kernel_->error = std::current_exception();
+      finish({ExitStatus::kFailed, error.what()});
+    }
+  };
+  kernel_->threads.push_back(sc_core::sc_spawn(guarded, nullptr, &options));
+}
+
+void* Simulation::find_service(std::type_index type) const {
+  for (const auto& [service_type, service] : services_) {
+    if (service_type == type) return service.get();
+  }
+  return nullptr;
+}
+
+}  // namespace meshvp

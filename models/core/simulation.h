@@ -1,0 +1,132 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <typeindex>
+#include <vector>
+
+#include "models/core/processor.h"
+#include "models/core/units.h"
+
+namespace meshvp {
+
+class Model;
+
+enum class Mode : std::uint8_t { kFast };
+enum class Backend : std::uint8_t { kJit, kInterpreter };
+
+/// How a run ended, numbered as the program's exit status.
+enum class ExitStatus : std::uint8_t { kPassed, kFailed, kBadInput, kHazard, kStuck };
+
+struct Verdict {
+  ExitStatus status;
+  std::string message;
+};
+
+struct SimulationOptions {
+  Mode mode = Mode::kFast;
+  Backend backend = Backend::kJit;
+  Cycles quantum{50'000};  ///< How far a hart may run ahead of the others.
+  bool dmi = true;
+  std::function<void(std::string_view text)> console;  ///< Guest output; standard output if empty.
+  std::function<void(std::string_view line)> warning;  ///< Standard error if empty.
+};
+
+/// One board's SystemC context, with its models and its time. A process may hold several.
+class Simulation {
+ public:
+  /// Makes this the current SystemC context, under the one process-wide lock. Scopes nest.
+  /// `run` and `call` hold one; hold one yourself to build, wire or touch models.
+  class Scope {
+   public:
+    explicit Scope(Simulation& simulation);
+    Scope(const Scope&) = delete;
+    Scope& operator=(const Scope&) = delete;
+    ~Scope();
+
+   private:
+    void* outer_;
+  };
+
+  enum class Stop : std::uint8_t {
+    kPaused,    ///< A model called `pause`.
+    kDeadline,  ///< The time given to `run` has come.
+    kIdle,      ///< Nothing can ever happen again without the host.
+    kFinished,  ///< There is a verdict, and nothing runs any more.
+  };
+
+  explicit Simulation(SimulationOptions options = {});
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+  ~Simulation();
+
+  [[nodiscard]] const SimulationOptions& options() const { return options_; }
+
+  // For whoever builds and drives the board.
+
+  Model& adopt(std::unique_ptr<Model> model);
+  [[nodiscard]] std::span<const std::unique_ptr<Model>> models() const { return models_; }
+  /// Ends wiring: refuses unbound ports, tells every model, and elaborates SystemC.
+  void elaborate();
+  /// Reaching `limit` gives the verdict kStuck with `message`.
+  void limit_time(Time limit, std::string message);
+  /// Advances time. An exception thrown in one of our threads comes out here.
+  Stop run(Time deadline = kNever);
+  /// Runs `job` in a SystemC thread, where it may use blocking transport, and advances time until it returns.
+  /// False if a verdict came first.
+  [[nodiscard]] bool call(const std::function<void()>& job);
+  [[nodiscard]] const std::optional<Verdict>& verdict() const { return verdict_; }
+  [[nodiscard]] std::span<const Processor* const> processors() const { return processors_; }
+  [[nodiscard]] std::uint64_t instructions() const;
+
+  // For models.
+
+  /// The time of what is happening now. A hart's access may put it ahead of SystemC's own time.
+  [[nodiscard]] Time now() const;
+  /// Makes `run` return, for the host to act.
+  void pause();
+  /// Ends the simulation for good. The first verdict stands.
+  void finish(Verdict verdict);
+  void print(std::string_view text) const;
+  /// Reports a guest's mistake. A repeated line is dropped, and so is all after a hundred.
+  void warn(const std::string& line);
+  /// Starts a SystemC thread, which is unwound when the simulation closes.
+  void spawn(std::function<void()> body, std::size_t stack_bytes = 256 * kKiB);
+  void add_processor(const Processor& processor) { processors_.push_back(&processor); }
+
+  /// The board's one `T`, made from `T{simulation}` on first use, and destroyed after the models.
+  template <typename T>
+  T& service() {
+    if (void* found = find_service(typeid(T))) return *static_cast<T*>(found);
+    auto made = std::make_shared<T>(*this);
+    services_.emplace_back(typeid(T), made);
+    return *made;
+  }
+
+  // For the scheduler of harts.
+
+  /// Nothing but harts can act before this time.
+  [[nodiscard]] Time horizon() const;
+  /// Moves `now` forward to a time before the horizon.
+  void advance(Time time) { ordered_time_ = time; }
+
+ private:
+  struct Kernel;
+
+  [[nodiscard]] void* find_service(std::type_index type) const;
+
+  SimulationOptions options_;
+  std::unique_ptr<Kernel> kernel_;
+  std::vector<std::pair<std::type_index, std::shared_ptr<void>>> services_;
+  std::vector<std::unique_ptr<Model>> models_;
+  std::vector<const Processor*> processors_;
+  std::optional<Verdict> verdict_;
+  Time ordered_time_{0};
+};
+
+}  // namespace meshvp

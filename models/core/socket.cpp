@@ -1,0 +1,191 @@
+#include "models/core/socket.h"
+
+#include <tlm_utils/simple_target_socket.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "models/core/model.h"
+
+namespace meshvp {
+namespace {
+
+// An interleaved map may answer line by line; the memory of its answers must not grow with the guest's data.
+constexpr std::size_t kMostGrants = 32;
+
+/// What lies behind a port that nothing is connected to.
+class Nowhere final : public tlm::tlm_fw_transport_if<> {
+ public:
+  static Nowhere* instance() {
+    static Nowhere nowhere;
+    return &nowhere;
+  }
+
+  void b_transport(Payload& payload, sc_core::sc_time& /*delay*/) override {
+    payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
+  }
+  tlm::tlm_sync_enum nb_transport_fw(Payload& payload, tlm::tlm_phase& /*phase*/, sc_core::sc_time& delay) override {
+    b_transport(payload, delay);
+    return tlm::TLM_COMPLETED;
+  }
+  bool get_direct_mem_ptr(Payload& /*payload*/, tlm::tlm_dmi& /*dmi*/) override { return false; }
+  unsigned transport_dbg(Payload& /*payload*/) override { return 0; }
+};
+
+/// One access as a payload.
+struct Transaction {
+  Transaction(tlm::tlm_command command, std::uint64_t address, std::span<const std::byte> data, const Origin& from)
+      : origin{payload, from} {
+    payload.set_command(command);
+    payload.set_address(address);
+    payload.set_data_ptr(reinterpret_cast<unsigned char*>(const_cast<std::byte*>(data.data())));
+    payload.set_data_length(data.size());
+    payload.set_streaming_width(data.size());
+  }
+
+  Payload payload;
+  Attached<Origin> origin;
+};
+
+/// Debug transport may stop short, at the end of a device or of an interleaved line.
+std::size_t debug_transport(tlm::tlm_fw_transport_if<>& target, tlm::tlm_command command, std::uint64_t address,
+                            std::span<const std::byte> data, const Origin& origin) {
+  std::size_t done = 0;
+  while (done < data.size()) {
+    Transaction part{command, address + done, data.subspan(done, std::min(data.size() - done, kGiB)), origin};
+    const unsigned moved = target.transport_dbg(part.payload);
+    if (moved == 0) break;
+    done += moved;
+  }
+  return done;
+}
+
+}  // namespace
+
+/// The library's socket turns non-blocking calls into blocking ones, and knows its one initiator's backward path.
+class TargetPort::Adapter : public tlm_utils::simple_target_socket<TargetPort> {
+ public:
+  using simple_target_socket::simple_target_socket;
+};
+
+TargetPort::TargetPort(Model* owner, Name name, const char* help, Handlers handlers, Need need)
+    : Port{owner, name, help, need}, handlers_{std::move(handlers)}, socket_{Port::name().c_str()} {
+  socket_.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
+}
+
+TargetPort::~TargetPort() = default;
+
+void TargetPort::invalidate(std::uint64_t first, std::uint64_t last) {
+  for (int i = 0; i < socket_.size(); ++i) socket_[i]->invalidate_direct_mem_ptr(first, last);
+  for (const auto& adapter : adapters_) (*adapter)->invalidate_direct_mem_ptr(first, last);
+}
+
+tlm::tlm_target_socket<>& TargetPort::make_socket() {
+  sc_core::sc_simcontext& context = *sc_core::sc_get_curr_simcontext();
+  context.hierarchy_push(&owner());
+  Adapter& adapter = *adapters_.emplace_back(std::make_unique<Adapter>(sc_core::sc_gen_unique_name(name().c_str())));
+  context.hierarchy_pop();
+  adapter.register_b_transport(this, &TargetPort::b_transport);
+  adapter.register_get_direct_mem_ptr(this, &TargetPort::get_direct_mem_ptr);
+  adapter.register_transport_dbg(this, &TargetPort::transport_dbg);
+  return adapter;
+}
+
+tlm::tlm_sync_enum TargetPort::nb_transport_fw(Payload& /*payload*/, tlm::tlm_phase& /*phase*/,
+                                               sc_core::sc_time& /*delay*/) {
+  throw std::logic_error{path() + ": a non-blocking initiator must bind to make_socket()"};
+}
+
+bool TargetPort::get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) {
+  return handlers_.direct && handlers_.direct(payload, dmi);
+}
+
+InitiatorPort::InitiatorPort(Model* owner, Name name, const char* help, Need need, Invalidated invalidated)
+    : Port{owner, name, help, need},
+      socket_{Port::name().c_str()},
+      target_{Nowhere::instance()},
+      invalidated_{std::move(invalidated)} {
+  socket_.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
+}
+
+void InitiatorPort::bind(tlm::tlm_base_target_socket_b<>& target) {
+  socket_.bind(target);
+  target_ = &target.get_base_interface();
+}
+
+bool InitiatorPort::drive(Port& other) {
+  auto* target = dynamic_cast<TargetPort*>(&other);
+  if (target == nullptr) return false;
+  refuse_second_partner();
+  bind(target->socket_);
+  return true;
+}
+
+Bus::Answer InitiatorPort::transport(Payload& payload) {
+  sc_core::sc_time delay = to_sc_time(owner().now() - kernel_time());
+  target_->b_transport(payload, delay);
+  return {payload.is_response_ok(), kernel_time() + to_time(delay)};
+}
+
+Bus::Answer InitiatorPort::read(std::uint64_t address, std::span<std::byte> data, const Origin& origin) {
+  Transaction transaction{tlm::TLM_READ_COMMAND, address, data, origin};
+  return transport(transaction.payload);
+}
+
+Bus::Answer InitiatorPort::write(std::uint64_t address, std::span<const std::byte> data, const Origin& origin) {
+  Transaction transaction{tlm::TLM_WRITE_COMMAND, address, data, origin};
+  return transport(transaction.payload);
+}
+
+Bus::Answer InitiatorPort::modify(std::uint64_t address, std::span<std::byte> old, const Atomic& atomic,
+                                  const Origin& origin) {
+  Transaction transaction{tlm::TLM_READ_COMMAND, address, old, origin};
+  const Attached<AtomicRequest> request{transaction.payload, {atomic}};
+  const Answer answer = transport(transaction.payload);
+  if (!answer.ok || request.value.done) return answer;
+  std::uint64_t word = 0;
+  std::memcpy(&word, old.data(), old.size());
+  word = atomic.apply(word, old.size());
+  return write(address, std::as_bytes(std::span{&word, 1}).first(old.size()), origin);
+}
+
+std::size_t InitiatorPort::debug_read(std::uint64_t address, std::span<std::byte> data, const Origin& origin) {
+  return debug_transport(*target_, tlm::TLM_READ_COMMAND, address, data, origin);
+}
+
+std::size_t InitiatorPort::debug_write(std::uint64_t address, std::span<const std::byte> data, const Origin& origin) {
+  return debug_transport(*target_, tlm::TLM_WRITE_COMMAND, address, data, origin);
+}
+
+std::optional<Bus::Direct> InitiatorPort::direct(std::uint64_t address, const Origin& origin) {
+  if (!owner().simulation().options().dmi) return std::nullopt;
+  auto grant = std::find_if(grants_.begin(), grants_.end(),
+                            [address](const Direct& known) { return known.first <= address && address <= known.last; });
+  if (grant == grants_.end()) {
+    Transaction query{tlm::TLM_READ_COMMAND, address, {}, origin};
+    tlm::tlm_dmi dmi;
+    const bool granted = target_->get_direct_mem_ptr(query.payload, dmi) && dmi.is_read_allowed();
+    if (address < dmi.get_start_address() || address > dmi.get_end_address()) return std::nullopt;
+    if (grants_.size() == kMostGrants) grants_.pop_back();
+    grant = grants_.insert(grants_.end(), {granted ? reinterpret_cast<std::byte*>(dmi.get_dmi_ptr()) : nullptr,
+                                           dmi.get_start_address(), dmi.get_end_address(), dmi.is_write_allowed()});
+  }
+  return grant->host != nullptr ? std::optional{*grant} : std::nullopt;
+}
+
+tlm::tlm_sync_enum InitiatorPort::nb_transport_bw(Payload& /*payload*/, tlm::tlm_phase& /*phase*/,
+                                                  sc_core::sc_time& /*delay*/) {
+  throw std::logic_error{path() + ": a target answered a blocking call on the backward path"};
+}
+
+void InitiatorPort::invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) {
+  const auto touched = [&](const Direct& grant) { return grant.first <= last && first <= grant.last; };
+  // A full table may have dropped a grant that a listener still holds.
+  const bool full = grants_.size() == kMostGrants;
+  if (std::erase_if(grants_, touched) != 0 || full) {
+    for (const auto& listener : listeners_) listener();
+  }
+  if (invalidated_) invalidated_(first, last);
+}
+
+}  // namespace meshvp
