@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "models/cpu/micro_op.h"
+
+namespace meshvp::cpu {
+
+/// A run of instructions with one entry. Branches leave it when taken, and it ends in a jump.
+struct Block {
+  std::uint64_t pc = 0;
+  std::vector<MicroOp> ops;
+  Rounding rounding = Rounding::kNearestEven;  ///< The core's, whenever this block runs.
+  const void* native = nullptr;                ///< Its generated code, once there is some.
+};
+
+/// What a core translates through, one instruction at a time.
+class BlockBuilder {
+ public:
+  static constexpr std::size_t kMostOpsPerInstruction = 16;
+
+  [[nodiscard]] virtual std::uint64_t pc() const = 0;
+  /// Reads the instruction's next bytes. If this fails, give up at once without emitting anything.
+  [[nodiscard]] virtual bool fetch(std::span<std::byte> bytes) = 0;
+  virtual void emit(const MicroOp& op) = 0;
+  /// Nothing after this instruction is likely to run in the same block.
+  virtual void end_block() = 0;
+
+ protected:
+  ~BlockBuilder() = default;
+};
+
+}  // namespace meshvp::cpu

@@ -1,0 +1,242 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "models/core/archive.h"
+#include "models/core/bus.h"
+#include "models/core/clock.h"
+#include "models/core/processor.h"
+#include "models/core/simulation.h"
+#include "models/cpu/block.h"
+
+namespace meshvp::cpu {
+
+class CodeCache;
+class Scheduler;
+
+/// Guest addresses that lie in host memory.
+struct Window {
+  std::uint64_t first = 0;
+  std::uint64_t read_size = 0;
+  std::uint64_t write_size = 0;
+  std::byte* host = nullptr;
+
+  [[nodiscard]] std::byte* find(std::uint64_t address, std::size_t size, bool write) const {
+    const std::uint64_t limit = write ? write_size : read_size;
+    const std::uint64_t offset = address - first;
+    return offset < limit && size <= limit - offset ? host + offset : nullptr;
+  }
+};
+
+/// The part of a core that generated code uses, apart from registers.
+struct Frame {
+  static constexpr unsigned kTlbEntries = 32;
+  static constexpr unsigned kPageBits = 12;
+  /// Generated code checks one address for a group of accesses that lie within this many bytes.
+  static constexpr std::uint64_t kWindowMargin = 256;
+
+  Window window;                  ///< The largest memory seen so far.
+  std::uint64_t window_span = 0;  ///< Its size less the margin.
+  const Window* tlb = nullptr;    ///< Other windows, by the low bits of the page number.
+  std::uint64_t pc = 0;           ///< Within a helper, of the instruction being executed.
+  std::int64_t budget = 0;        ///< Cycles left in this slice.
+  std::uint64_t stack_base = 0;   ///< The host's stack, while generated code runs.
+  std::uint64_t stack_limit = 0;
+  std::uint32_t float_flags = 0;
+  std::uint64_t discard = 0;  ///< A slot for results that nobody wants.
+  std::uint64_t temporary = 0;
+  Lanes temporary_lanes{};
+  Lanes denormals{};  ///< Denormal inputs that generated code has seen but not yet flagged.
+};
+
+/// One memory access by an instruction.
+struct Access {
+  enum class Kind : std::uint8_t { kLoad, kStore, kAtomic, kFetch };
+
+  Kind kind;
+  std::uint64_t address;
+  std::size_t size;
+  Origin::Scope scope = Origin::Scope::kCached;
+};
+
+/// Where an allowed access goes, and how far around it ordinary accesses would get the same answer.
+struct Region {
+  std::uint64_t physical;
+  std::uint64_t below;   ///< Bytes before the address.
+  std::uint64_t above;   ///< Bytes after it.
+  bool writable = true;  ///< For ordinary stores.
+  bool device = false;   ///< Each access is checked, ordered, and sent over the bus.
+
+  /// Narrows this to the physical addresses `first` to `last`.
+  void clip(std::uint64_t first, std::uint64_t last) {
+    below = std::min(below, physical - first);
+    above = std::min(above, last - physical);
+  }
+};
+
+/// Everything but code bytes and address that a translation may depend on.
+struct Context {
+  std::uint64_t modes = 0;
+  std::uint64_t address_space = 0;  ///< Zero while addresses are physical.
+
+  bool operator==(const Context&) const = default;
+};
+
+/// A hart, as data: the scheduler runs it in slices, through either back end. An instruction set derives from this.
+class Core : public Processor, public Frame {
+ public:
+  static constexpr unsigned kViews = 4;
+
+  struct Setup {
+    Simulation& simulation;
+    Clock clock;
+    Bus& bus;
+    Origin origin;
+    /// Cores that name the same group share translations: they must be of one class and see the same code.
+    std::string code_group;
+    bool flush_denormals = false;
+  };
+
+  explicit Core(const Setup& setup);
+  Core(const Core&) = delete;
+  Core& operator=(const Core&) = delete;
+  virtual ~Core();
+
+  [[nodiscard]] Simulation& simulation() const { return simulation_; }
+  [[nodiscard]] const Clock& clock() const { return clock_; }
+  [[nodiscard]] const Origin& origin() const { return origin_; }
+  [[nodiscard]] Status status() const override;
+  [[nodiscard]] std::uint64_t instructions() const override { return cycle().count - cycles_not_retiring_; }
+  virtual void transfer(Archive& archive);
+
+  // Time and order.
+
+  /// The cycle of the instruction being executed. It runs ahead of the simulation's `now`.
+  [[nodiscard]] Cycles cycle() const { return {slice_end_ - budget}; }
+  [[nodiscard]] Time time() const { return clock_.time(cycle()); }
+  /// Whether nothing earlier can still happen; `now` is then this core's time. A helper asks before it touches
+  /// anything that another hart can observe as synchronisation, and returns kRetry if the answer is no.
+  [[nodiscard]] bool in_order();
+
+  // Activity. A core begins off.
+
+  [[nodiscard]] Activity activity() const { return activity_; }
+  /// Runs from `address`, beginning at the simulation's `now`.
+  void start(std::uint64_t address);
+  /// Sets the activity to kOff, kIdle or kBlocked. A helper then returns kRetry to execute again when woken,
+  /// or kLeave to go on after itself. `reason` is a string literal.
+  void suspend(Activity activity, const char* reason = "");
+  /// Makes an idle or blocked core run again, no earlier than the simulation's `now`.
+  void wake();
+  /// The same for a core that was switched off, which keeps its state.
+  void resume();
+
+  // Memory, for helpers. Each returns kNext, or a kRetry or kFault that the helper passes on.
+  // Atomics and the scopes kLocal and kGlobal take their turn in time by themselves.
+
+  [[nodiscard]] Flow read(std::uint64_t address, std::span<std::byte> data,
+                          Origin::Scope scope = Origin::Scope::kCached);
+  [[nodiscard]] Flow write(std::uint64_t address, std::span<const std::byte> data,
+                           Origin::Scope scope = Origin::Scope::kCached);
+  [[nodiscard]] Flow modify(std::uint64_t address, std::span<std::byte> old, const Atomic& atomic, Origin::Scope scope);
+  /// Host memory that an ordinary access is known to be allowed to use, or null: then call `read` or `write`.
+  /// Devices never appear here.
+  [[nodiscard]] std::byte* direct(std::uint64_t address, std::size_t size, bool write) const {
+    if (std::byte* host = window.find(address, size, write)) return host;
+    return tlb[(address >> kPageBits) % kTlbEntries].find(address, size, write);
+  }
+  /// Says whether the access is allowed and where it goes, without making it. On kFault, it has recorded why.
+  [[nodiscard]] virtual Flow resolve(const Access& access, Region& region) = 0;
+  /// Reads or writes a physical address, with no checks. kFault means a bus error, and records nothing.
+  [[nodiscard]] Flow transport(const Access& physical, std::span<std::byte> data);
+
+  /// Call when `resolve` would answer differently.
+  void forget_mappings();
+  /// Instruction caches were invalidated: translations are compared with memory before any runs again.
+  /// Like `forget_virtual_code`, this needs a kLeave after it.
+  void recheck_code();
+  /// Page tables have changed: drops the translations of virtual addresses.
+  void forget_virtual_code();
+
+  // Registers and floats.
+
+  template <typename T>
+  [[nodiscard]] Slot slot_of(const T& member) const {
+    return static_cast<Slot>(reinterpret_cast<const char*>(&member) - reinterpret_cast<const char*>(this));
+  }
+  template <typename T>
+  [[nodiscard]] T& at(Slot slot) {
+    return *reinterpret_cast<T*>(reinterpret_cast<char*>(this) + slot);
+  }
+  [[nodiscard]] bool flushes_denormals() const { return flush_denormals_; }
+  [[nodiscard]] Rounding rounding() const { return rounding_; }
+  [[nodiscard]] const Context& context() const { return context_; }
+
+  /// Lowers the instruction at the builder's PC. The result may depend on the context, and on no other state.
+  virtual void translate(BlockBuilder& builder) = 0;
+  /// The integer slots most worth keeping in host registers, best first.
+  [[nodiscard]] virtual std::vector<Slot> hot_slots() const = 0;
+
+ protected:
+  /// The context must tell rounding modes apart. A helper that changes any of these returns kLeave or kJumped.
+  void set_context(const Context& context, Rounding rounding);
+  /// Each view (a privilege level, say) remembers its own mappings. Accesses carry it as their privilege.
+  void set_view(unsigned view);
+
+  /// Enters the handler for the fault last recorded; `pc` is the faulting instruction's.
+  virtual void take_fault() = 0;
+  /// Enters the handler of a pending interrupt, if any. Called before each slice and after each kLeave or kJumped.
+  virtual void take_interrupts() = 0;
+  /// A target refused the access. Record a fault and return kFault, or carry on with kNext; a load then gives zero.
+  virtual Flow bus_error(const Access& access, std::uint64_t physical) = 0;
+
+ private:
+  friend class CodeCache;
+  friend class Scheduler;
+
+  struct View {
+    Window window;
+    std::unique_ptr<std::array<Window, kTlbEntries>> tlb;
+  };
+
+  void run_until(Time limit);
+  void step_in_order();
+  void settle(Flow flow);
+  void catch_up(Time time);
+
+  Flow perform(const Access& access, std::span<std::byte> data, const Atomic* atomic);
+  Flow perform_in(const Region& region, const Access& access, std::span<std::byte> data, const Atomic* atomic);
+  void remember(const Access& access, Region region, const Bus::Direct& grant);
+
+  Simulation& simulation_;
+  Scheduler& scheduler_;
+  CodeCache& code_;
+  Bus& bus_;
+  Clock clock_;
+  Origin origin_;
+  bool flush_denormals_;
+  Rounding rounding_ = Rounding::kNearestEven;
+  Context context_;
+
+  Activity activity_ = Activity::kOff;
+  const char* reason_ = "";
+  std::optional<std::uint64_t> start_address_;
+  std::uint64_t slice_end_ = 0;
+  std::uint64_t cycles_not_retiring_ = 0;
+
+  std::uint32_t rank_;        ///< Breaks ties in time.
+  bool scheduled_ = false;    ///< In the scheduler's queue, or in its hands.
+  bool wants_order_ = false;  ///< The next instruction waits for its turn.
+  bool has_order_ = false;    ///< It is that turn, and the bus may be used.
+
+  std::array<View, kViews> views_;
+};
+
+}  // namespace meshvp::cpu

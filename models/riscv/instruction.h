@@ -1,0 +1,104 @@
+// The instruction table: the one source of the decoder, the disassembler, assembler macros and timing classes.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace meshvp::riscv {
+
+class Translator;
+
+/// The words for which `(word & mask) == match`.
+struct Pattern {
+  constexpr Pattern(std::uint32_t match, std::uint32_t mask) : match{match}, mask{mask} {}
+  /// From bits written high to low, with `.` for an operand bit; spaces are ignored.
+  consteval Pattern(const char* bits) {  // NOLINT(*-explicit-*): tables read best with bare strings
+    for (; *bits != '\0'; ++bits) {
+      if (*bits == ' ') continue;
+      match = match << 1 | (*bits == '1' ? 1 : 0);
+      mask = mask << 1 | (*bits == '.' ? 0 : 1);
+    }
+  }
+
+  [[nodiscard]] constexpr bool matches(std::uint32_t word) const { return (word & mask) == match; }
+
+  std::uint32_t match = 0;
+  std::uint32_t mask = 0;
+};
+
+/// The timing class.
+enum class Unit : std::uint8_t {
+  kAlu,
+  kBranch,
+  kMultiply,
+  kDivide,
+  kLoad,
+  kStore,
+  kGather,
+  kUncached,  ///< Atomics, and loads and stores that pass the cache by.
+  kFloat,
+  kFloatDivide,
+  kFloatToInteger,  ///< Anything from a float register to an integer one.
+  kLanes,           ///< Short vector work: integers, logic and moves.
+  kMask,
+  kTranscendental,
+  kSystem,
+};
+
+/// Bits for what an instruction needs; without it, the instruction is illegal.
+using Features = std::uint16_t;
+inline constexpr Features kRv64 = 1;
+inline constexpr Features kFloatOn = 2;
+inline constexpr Features kFirstFamilyFeature = 4;  ///< This bit and the higher ones are a family's to define.
+
+struct Instruction {
+  std::string_view name;
+  Pattern pattern;
+  std::string_view operands;  ///< As in "rd,imm12(rs1)"; the names are those of word.h.
+  Unit unit;
+  void (*lower)(Translator&);
+  Features needs = 0;
+};
+
+using InstructionTable = std::span<const Instruction>;
+
+constexpr bool no_overlaps(InstructionTable table) {
+  for (std::size_t i = 0; i < table.size(); ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      const Pattern& one = table[i].pattern;
+      const Pattern& other = table[j].pattern;
+      if (((one.match ^ other.match) & one.mask & other.mask) == 0) return false;
+    }
+  }
+  return true;
+}
+
+InstructionTable integer_instructions();  ///< I and M.
+InstructionTable float_instructions();    ///< F.
+InstructionTable system_instructions();   ///< Zicsr, Zifencei and the privileged ones.
+
+/// RV32 or RV64 IMFC, with a family's tables on top.
+class InstructionSet {
+ public:
+  /// A family's rows hide any standard row that matches the same word.
+  explicit InstructionSet(std::initializer_list<InstructionTable> family = {});
+
+  /// Takes a 32-bit word; null if it is no instruction.
+  [[nodiscard]] const Instruction* decode(std::uint32_t word) const;
+  /// Takes a compressed word too, and shows it as the instruction that it stands for.
+  [[nodiscard]] std::string disassemble(std::uint32_t word, std::uint64_t pc, unsigned xlen) const;
+
+ private:
+  std::array<std::vector<const Instruction*>, 32> by_opcode_;
+};
+
+constexpr bool is_compressed(std::uint32_t word) { return (word & 3) != 3; }
+/// The 32-bit instruction that a compressed one stands for, or 0 if there is none.
+std::uint32_t expand_compressed(std::uint16_t half, unsigned xlen);
+
+}  // namespace meshvp::riscv
