@@ -133,7 +133,7 @@ std::uint32_t extreme(SoftFloat& rules, std::uint32_t a, std::uint32_t b, bool l
 
 Unpacked round_to_multiple(SoftFloat& rules, Unpacked number, int exponent) {
   int shift = exponent - number.exponent;
-  if (shift <= 0) return number;
+  if (shift <= 0 || !number.is_finite()) return number;
   if (shift > 63) {
     number.significand = sticky(number.significand != 0);
     shift = 63;

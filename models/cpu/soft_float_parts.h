@@ -63,7 +63,7 @@ std::uint32_t pack(SoftFloat& rules, const Unpacked& number, FloatFormat format 
 /// The exact product. Zero times infinity signals and gives a NaN.
 Unpacked exact_product(SoftFloat& rules, const Unpacked& a, const Unpacked& b);
 
-/// Rounds a finite number to a multiple of 2^`exponent`, raising the inexact flag if that changes it.
+/// Rounds a number to a multiple of 2^`exponent`, raising the inexact flag if that changes it.
 Unpacked round_to_multiple(SoftFloat& rules, Unpacked number, int exponent);
 
 }  // namespace meshvp::cpu

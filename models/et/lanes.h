@@ -1,0 +1,114 @@
+// Eight-lane arithmetic that is written once, in the compiler's vector types, and becomes AVX2 where the host has it.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+
+#include "models/cpu/soft_float_parts.h"
+
+// Vectors are passed by value only between functions that are compiled for the same instruction set.
+#pragma GCC diagnostic ignored "-Wpsabi"
+
+namespace meshvp::et {
+
+inline constexpr unsigned kLanes = 8;
+inline constexpr unsigned kAllLanes = 0xff;
+
+using Words = std::uint32_t __attribute__((vector_size(32)));
+/// Also the type of a comparison: all ones in the lanes where it holds.
+using SignedWords = std::int32_t __attribute__((vector_size(32)));
+using Singles = float __attribute__((vector_size(32)));
+
+#ifdef __x86_64__
+#define MESHVP_AVX2 [[gnu::target("avx2,fma")]]
+
+inline bool host_has_avx2() { return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"); }
+
+template <auto kFunction, typename... Arguments>
+MESHVP_AVX2 [[gnu::flatten]] auto inlined_for_avx2(Arguments... arguments) {
+  return kFunction(arguments...);
+}
+#endif
+
+/// Calls a function, which takes and returns no vectors, in the best form for this host.
+template <auto kFunction, typename... Arguments>
+auto vectorised(Arguments... arguments) {
+#ifdef __x86_64__
+  if (host_has_avx2()) return inlined_for_avx2<kFunction>(arguments...);
+#endif
+  return kFunction(arguments...);
+}
+
+inline Words load_words(const void* from) {
+  Words words;
+  std::memcpy(&words, from, sizeof words);
+  return words;
+}
+inline void store_words(void* to, Words words) { std::memcpy(to, &words, sizeof words); }
+
+inline Words splat(std::uint32_t word) { return Words{} + word; }
+inline SignedWords as_signed(Words words) { return __builtin_bit_cast(SignedWords, words); }
+inline Words as_words(SignedWords words) { return __builtin_bit_cast(Words, words); }
+inline Words as_words(Singles singles) { return __builtin_bit_cast(Words, singles); }
+inline Singles as_singles(Words words) { return __builtin_bit_cast(Singles, words); }
+
+/// `words` where the condition holds, and zero elsewhere.
+inline Words when(SignedWords condition, Words words) { return as_words(condition) & words; }
+inline Words when(SignedWords condition, std::uint32_t word) { return as_words(condition) & word; }
+
+inline SignedWords lanes_of(unsigned mask) { return (Words{1, 2, 4, 8, 16, 32, 64, 128} & mask) != 0; }
+
+inline std::uint32_t or_of_lanes(Words words) {
+  words |= __builtin_shufflevector(words, words, 4, 5, 6, 7, 0, 1, 2, 3);
+  words |= __builtin_shufflevector(words, words, 2, 3, 0, 1, 6, 7, 4, 5);
+  words |= __builtin_shufflevector(words, words, 1, 0, 3, 2, 5, 4, 7, 6);
+  return words[0];
+}
+
+inline SignedWords clamped(SignedWords value, std::int32_t low, std::int32_t high) {
+  value = value < low ? low : value;
+  return value > high ? high : value;
+}
+
+/// The upper half of each unsigned 64-bit product.
+inline Words multiply_high(Words a, Words b) {
+  using Pairs = std::uint64_t __attribute__((vector_size(32)));
+  constexpr std::uint64_t kLow = 0xffffffff;
+  const auto left = __builtin_bit_cast(Pairs, a);
+  const auto right = __builtin_bit_cast(Pairs, b);
+  return __builtin_bit_cast(Words, ((left & kLow) * (right & kLow)) >> 32 | (((left >> 32) * (right >> 32)) & ~kLow));
+}
+
+/// Eight operands as the chip reads them: denormals flushed, with the flags that reading raises.
+struct FloatLanes {
+  explicit FloatLanes(Words bits, cpu::FloatFormat format = cpu::kSingle) : sign{bits & format.sign_bit()} {
+    const SignedWords raw = as_signed(bits & (format.sign_bit() - 1));
+    const SignedWords tiny = raw < static_cast<std::int32_t>(format.smallest_normal());
+    magnitude = raw & ~tiny;
+    nan = raw > static_cast<std::int32_t>(format.infinity());
+    flags = when(raw != magnitude, cpu::kDenormalInput) |
+            when(nan & (raw < static_cast<std::int32_t>(format.canonical_nan())), cpu::kInvalid);
+  }
+
+  Words sign;
+  SignedWords magnitude;
+  SignedWords nan;
+  Words flags;
+};
+
+struct LaneResults {
+  Words values;
+  Words flags;
+};
+
+template <auto kOperation>
+std::uint32_t apply_to_lanes(std::uint32_t* result, const std::uint32_t* source, unsigned mask,
+                             cpu::Rounding rounding) {
+  const LaneResults results = kOperation(load_words(source), rounding);
+  const SignedWords active = lanes_of(mask);
+  store_words(result, active ? results.values : load_words(result));
+  return or_of_lanes(when(active, results.flags));
+}
+
+}  // namespace meshvp::et

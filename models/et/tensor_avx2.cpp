@@ -1,0 +1,507 @@
+// The tensor arithmetic in AVX2. Whatever a host instruction would get wrong goes to the portable definitions.
+#include "models/et/lanes.h"
+#include "models/et/tensor_arithmetic.h"
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+#include <algorithm>
+#endif
+
+// NOLINTBEGIN(portability-simd-intrinsics)
+namespace meshvp::et {
+
+#ifdef __x86_64__
+namespace {
+
+using cpu::Rounding;
+
+constexpr unsigned kBlockRows = 4;
+constexpr std::uint32_t kExponent = cpu::kSingle.infinity();
+
+/// Gives the host the chip's rules and clear flags for a while, then puts back its rules and flags.
+class HostRules {
+ public:
+  static constexpr unsigned kDenormalSeen = 0x02;
+  static constexpr unsigned kUnderflowSeen = 0x10;
+
+  HostRules(Rounding rounding, bool flush_inputs) { restart(rounding, flush_inputs); }
+  HostRules(const HostRules&) = delete;
+  HostRules& operator=(const HostRules&) = delete;
+  ~HostRules() { write(saved_); }
+
+  /// Results are always flushed. Only denormal inputs that are not flushed get reported.
+  static void restart(Rounding rounding, bool flush_inputs) {
+    constexpr std::array<unsigned, 4> kModes{0x0000, 0x6000, 0x2000, 0x4000};
+    write(0x9f80 | kModes[static_cast<unsigned>(rounding)] | (flush_inputs ? 0x40 : 0));
+  }
+
+  // The memory clobbers keep the arithmetic, which reads and writes tiles, on its side of each access.
+  static unsigned status() {
+    unsigned value = 0;
+    asm volatile("vstmxcsr %0" : "=m"(value) : : "memory");
+    return value;
+  }
+
+  static std::uint32_t flags(unsigned status) {
+    return (status & 1) * cpu::kInvalid | (status >> 3 & 1) * cpu::kOverflow | (status >> 4 & 1) * cpu::kUnderflow |
+           (status >> 5 & 1) * cpu::kInexact;
+  }
+
+ private:
+  static void write(unsigned value) { asm volatile("vldmxcsr %0" : : "m"(value) : "memory"); }
+
+  unsigned saved_ = status();
+};
+
+// A vector must not be passed to code for another instruction set, so this file uses no function of lanes.h.
+MESHVP_AVX2 Words read(const TensorRow& row, std::size_t half) {
+  Words words;
+  std::memcpy(&words, &row[half * kLanes], sizeof words);
+  return words;
+}
+MESHVP_AVX2 void write(TensorRow& row, std::size_t half, Words words) {
+  std::memcpy(&row[half * kLanes], &words, sizeof words);
+}
+MESHVP_AVX2 Words everywhere(std::uint32_t word) { return Words(_mm256_set1_epi32(static_cast<int>(word))); }
+MESHVP_AVX2 bool any(SignedWords condition) { return _mm256_movemask_ps(Singles(condition)) != 0; }
+MESHVP_AVX2 Words times(Words a, Words b) { return Words(Singles(a) * Singles(b)); }
+MESHVP_AVX2 Words fused(Words a, Words b, Words c) {
+  return Words(_mm256_fmadd_ps(Singles(a), Singles(b), Singles(c)));
+}
+MESHVP_AVX2 SignedWords larger(SignedWords a, SignedWords b) { return a > b ? a : b; }
+MESHVP_AVX2 SignedWords smaller(SignedWords a, SignedWords b) { return a < b ? a : b; }
+MESHVP_AVX2 SignedWords magnitude(Words x) { return SignedWords(x & ~cpu::kSignBit); }
+MESHVP_AVX2 SignedWords is_nan(Words x) { return magnitude(x) > static_cast<std::int32_t>(kExponent); }
+MESHVP_AVX2 SignedWords is_denormal(Words x) { return ((x & kExponent) == 0) & (magnitude(x) != 0); }
+
+/// A product in the form that the kernels take: whole blocks of rows, all columns, no mask and no offset.
+struct Dense {
+  const TileProduct& shape;
+  const TensorRow* a;
+  const TensorRow* b;
+  TensorRow* c;
+
+  [[nodiscard]] std::uint32_t portably(unsigned first_row, unsigned rows) const {
+    TileProduct part = shape;
+    part.rows = rows;
+    return multiply_tiles_portably(part, a + first_row, b, c + first_row);
+  }
+};
+
+// fp32
+
+/// Multiplies a block of rows without skipping zero words, and notes in `start` what its sums began with.
+/// Returns the lanes in which some result is zero or a NaN.
+MESHVP_AVX2 SignedWords fp32_block(const Dense& tiles, unsigned first_row, Tile& start) {
+  const TensorRow* a = tiles.a + first_row;
+  const TensorRow* b = tiles.b;
+  TensorRow* c = tiles.c + first_row;
+  const bool first_pass = tiles.shape.first_pass;
+  const unsigned depth = tiles.shape.depth;
+
+  std::array<Words, std::size_t{2} * kBlockRows> sums;
+#pragma GCC unroll 8
+  for (unsigned n = 0; n < sums.size(); ++n) {
+    sums[n] = first_pass ? times(everywhere(a[n / 2][0]), read(b[0], n % 2)) : read(c[n / 2], n % 2);
+    write(start[first_row + n / 2], n % 2, sums[n]);
+  }
+#pragma GCC unroll 2
+  for (std::size_t k = first_pass ? 1 : 0; k < depth; ++k) {
+#pragma GCC unroll 8
+    for (unsigned n = 0; n < sums.size(); ++n) sums[n] = fused(everywhere(a[n / 2][k]), read(b[k], n % 2), sums[n]);
+  }
+  SignedWords unusual{};
+#pragma GCC unroll 8
+  for (unsigned n = 0; n < sums.size(); ++n) {
+    write(c[n / 2], n % 2, sums[n]);
+    unusual |= SignedWords(_mm256_cmp_ps(Singles(sums[n]), Singles{}, _CMP_EQ_UQ));
+  }
+  return unusual;
+}
+
+/// Multiplies one row again from `start`, skipping as the chip does. Returns the flags that the host cannot raise.
+template <bool kFindDenormals>
+MESHVP_AVX2 std::uint32_t fp32_row(const Dense& tiles, unsigned row, const TensorRow& start) {
+  const TensorRow& a = tiles.a[row];
+  const unsigned zero_words =
+      _mm256_movemask_ps(Singles(read(a, 0) == 0)) | _mm256_movemask_ps(Singles(read(a, 1) == 0)) << 8;
+  unsigned steps = ~zero_words & ((1U << tiles.shape.depth) - 1);
+  std::array sums{read(start, 0), read(start, 1)};
+  SignedWords denormal{};
+  if (tiles.shape.first_pass) {
+    steps &= ~1U;
+#pragma GCC unroll 2
+    for (unsigned half = 0; half < 2; ++half) {
+      sums[half] = times(everywhere(a[0]), read(tiles.b[0], half));
+      if (kFindDenormals) denormal |= is_denormal(everywhere(a[0])) | is_denormal(read(tiles.b[0], half));
+    }
+  }
+  for (; steps != 0; steps &= steps - 1) {
+    const int k = std::countr_zero(steps);
+#pragma GCC unroll 2
+    for (unsigned half = 0; half < 2; ++half) {
+      const Words factor = read(tiles.b[k], half);
+      const SignedWords skip = factor == 0;
+      const Words word = everywhere(a[k]) & ~Words(skip);
+      const Words sum = sums[half] & ~Words(skip);
+      if (kFindDenormals) denormal |= is_denormal(word) | is_denormal(factor) | is_denormal(sum);
+      sums[half] = skip ? sums[half] : fused(word, factor, sum);
+    }
+  }
+  if (any(is_nan(sums[0]) | is_nan(sums[1]))) {
+    tiles.c[row] = start;
+    return tiles.portably(row, 1);
+  }
+  write(tiles.c[row], 0, sums[0]);
+  write(tiles.c[row], 1, sums[1]);
+  return any(denormal) ? cpu::kDenormalInput : 0;
+}
+
+MESHVP_AVX2 std::uint32_t multiply_fp32(const Dense& tiles) {
+  const Rounding rounding = tiles.shape.rounding;
+  const unsigned rows = tiles.shape.rows;
+  const HostRules host{rounding, false};
+  alignas(32) Tile start;
+  SignedWords unusual{};
+  for (unsigned row = 0; row < rows; row += kBlockRows) unusual |= fp32_block(tiles, row, start);
+  const unsigned status = HostRules::status();
+
+  if ((status & (HostRules::kDenormalSeen | HostRules::kUnderflowSeen)) == 0) {
+    if (!any(unusual)) return HostRules::flags(status);
+    // Without denormals and NaNs, not skipping can only have changed one zero into the other, as a sum of the two does.
+    const std::uint32_t sum_of_zeros = rounding == Rounding::kDown ? cpu::kSignBit : 0;
+    SignedWords nan{};
+    unsigned doubtful_rows = 0;
+    for (unsigned n = 0; n < 2 * rows; ++n) {
+      const Words result = read(tiles.c[n / 2], n % 2);
+      nan |= is_nan(result);
+      const bool doubtful =
+          any((result == sum_of_zeros) & (read(start[n / 2], n % 2) == (sum_of_zeros ^ cpu::kSignBit)));
+      doubtful_rows |= static_cast<unsigned>(doubtful) << n / 2;
+    }
+    if (!any(nan)) {
+      for (; doubtful_rows != 0; doubtful_rows &= doubtful_rows - 1) {
+        const int row = std::countr_zero(doubtful_rows);
+        fp32_row<false>(tiles, row, start[row]);
+      }
+      return HostRules::flags(status);
+    }
+  }
+  HostRules::restart(rounding, true);
+  std::uint32_t flags = 0;
+  for (unsigned row = 0; row < rows; ++row) flags |= fp32_row<true>(tiles, row, start[row]);
+  return flags | HostRules::flags(HostRules::status());
+}
+
+// fp16
+
+/// The halves of a tile's words as floats, with denormals flushed. Bit n of a mask stands for word n of a row.
+struct Halves {
+  alignas(32) std::array<Tile, 2> values;
+  /// Each value without its sign and fraction.
+  alignas(32) std::array<Tile, 2> powers;
+  std::array<unsigned, kTileSize> nonzero{};
+  std::array<unsigned, kTileSize> denormal{};
+  unsigned not_finite = 0;
+
+  MESHVP_AVX2 Halves(const TensorRow* tile, unsigned rows) {
+    for (unsigned n = 0; n < 2 * rows; ++n) {
+      const unsigned row = n / 2;
+      const unsigned half = n % 2;
+      const Words words = read(tile[row], half);
+      nonzero[row] |= bits(words != 0, half);
+#pragma GCC unroll 2
+      for (unsigned part = 0; part < 2; ++part) {
+        const Words raw = words << (16 - 16 * part);
+        const Words field = raw & 0x7c000000;
+        const Words size = (raw & 0x7fff0000) >> 3;
+        const Words flushed = field == 0 ? 0 : size + ((127 - 15) << 23);
+        write(values[part][row], half, (raw & cpu::kSignBit) | flushed);
+        write(powers[part][row], half, flushed & kExponent);
+        denormal[row] |= bits((field == 0) & (size != 0), half);
+        not_finite |= bits(field == 0x7c000000, half);
+      }
+    }
+  }
+
+  MESHVP_AVX2 static unsigned bits(SignedWords condition, unsigned half) {
+    return _mm256_movemask_ps(Singles(condition)) << (half * kLanes);
+  }
+};
+
+/// A term of the adder, in units of its last bit and positive when it has the leader's sign.
+struct Aligned {
+  MESHVP_AVX2 Aligned(Words term, Words scale) {
+    const Singles exact = Singles(times(term, scale));
+    cut = __builtin_convertvector(exact, SignedWords);
+    const Singles kept = __builtin_convertvector(cut, Singles);
+    lost = exact != kept;
+    borrows = exact < kept;
+  }
+
+  SignedWords cut;
+  SignedWords lost;
+  SignedWords borrows;
+};
+
+/// `add_three` of tensor_arithmetic.cpp for eight sums. The host must round towards zero, and raises the inexact flag.
+MESHVP_AVX2 Words add_three(Words c, Words low, Words high, SignedWords low_power, SignedWords high_power) {
+  const SignedWords product_power = larger(low_power, high_power);
+  const SignedWords c_power = SignedWords(c & kExponent);
+  const SignedWords product_leads = product_power > c_power;
+  const Words sign = (product_leads ? (high_power > low_power ? high : low) : c) & cpu::kSignBit;
+  // The floor only keeps the scale finite when every term is zero.
+  const Words unit = Words(larger(larger(product_power, c_power), SignedWords(everywhere(26 << 23)))) - (25 << 23);
+  const Words scale = ((254U << 23) - unit) | sign;
+
+  const Aligned x{c, scale};
+  const Aligned y{low, scale};
+  const Aligned z{high, scale};
+  // Conditions are -1 where they hold.
+  const SignedWords halves =
+      (x.cut + y.cut + z.cut + z.borrows) * 2 + x.borrows + y.borrows + (y.borrows & product_leads);
+  const SignedWords quarters = halves * 2 - (x.lost | y.lost | z.lost);
+  const SignedWords size = SignedWords(_mm256_abs_epi32(__m256i(quarters)));
+  const SignedWords kept = larger(size >> 2, smaller(size >> 1, SignedWords(everywhere(1))));
+  const Words sum =
+      times(Words(__builtin_convertvector(kept, Singles)), unit | (sign ^ (Words(quarters) & cpu::kSignBit)));
+  return quarters == 0 ? c & low & high & cpu::kSignBit : sum;
+}
+
+/// Whether every accumulator is zero or far enough from the ends of the range for `add_three` to scale by it.
+MESHVP_AVX2 bool accumulators_are_moderate(const Dense& tiles) {
+  SignedWords extreme{};
+  for (unsigned n = 0; n < 2U * tiles.shape.rows; ++n) {
+    const SignedWords size = magnitude(read(tiles.c[n / 2], n % 2));
+    extreme |= (size > (127 + 80) << 23) | ((size < (127 - 80) << 23) & (size != 0));
+  }
+  return !any(extreme);
+}
+
+MESHVP_AVX2 std::uint32_t multiply_fp16(const Dense& tiles) {
+  const unsigned rows = tiles.shape.rows;
+  const unsigned depth = tiles.shape.depth;
+  const Halves a{tiles.a, rows};
+  const Halves b{tiles.b, depth};
+  const bool finite = (a.not_finite & ((1U << depth) - 1)) == 0 && b.not_finite == 0;
+  if (!finite || !(tiles.shape.first_pass || accumulators_are_moderate(tiles))) return tiles.portably(0, rows);
+
+  const HostRules host{Rounding::kTowardZero, true};
+  bool denormal = false;
+  for (unsigned k = 0; k < depth; ++k) {
+    const bool first = tiles.shape.first_pass && k == 0;
+    for (unsigned row = 0; row < rows; ++row) {
+      if (!first && (tiles.a[row][k] == 0 || b.nonzero[k] == 0)) continue;
+      denormal = denormal || ((a.denormal[row] >> k & 1) | b.denormal[k]) != 0;
+#pragma GCC unroll 2
+      for (unsigned half = 0; half < 2; ++half) {
+        const Words low = times(everywhere(a.values[0][row][k]), read(b.values[0][k], half));
+        const Words high = times(everywhere(a.values[1][row][k]), read(b.values[1][k], half));
+        if (first) {
+          write(tiles.c[row], half, Words(Singles(low) + Singles(high)));
+          continue;
+        }
+        const Words c = read(tiles.c[row], half);
+        const Words sum =
+            add_three(c, low, high, SignedWords(times(everywhere(a.powers[0][row][k]), read(b.powers[0][k], half))),
+                      SignedWords(times(everywhere(a.powers[1][row][k]), read(b.powers[1][k], half))));
+        write(tiles.c[row], half, read(tiles.b[k], half) == 0 ? c : sum);
+      }
+    }
+  }
+  return HostRules::flags(HostRules::status()) | (denormal ? cpu::kDenormalInput : 0);
+}
+
+// int8
+
+/// Widens the even bytes of each word into one tile, and the odd bytes into another.
+MESHVP_AVX2 void widen_bytes(const TensorRow* tile, unsigned rows, bool is_unsigned, std::array<Tile, 2>& wide) {
+  for (unsigned row = 0; row < rows; ++row) {
+#pragma GCC unroll 4
+    for (unsigned n = 0; n < 4; ++n) {
+      const auto words = __m256i(read(tile[row], n % 2));
+      const __m256i upper = n < 2 ? _mm256_slli_epi16(words, 8) : words;
+      write(wide[n / 2][row], n % 2, Words(is_unsigned ? _mm256_srli_epi16(upper, 8) : _mm256_srai_epi16(upper, 8)));
+    }
+  }
+}
+
+MESHVP_AVX2 std::uint32_t multiply_int8(const Dense& tiles) {
+  const TileProduct shape = tiles.shape;
+  alignas(32) std::array<Tile, 2> a;
+  alignas(32) std::array<Tile, 2> b;
+  widen_bytes(tiles.a, shape.rows, shape.a_unsigned, a);
+  widen_bytes(tiles.b, shape.depth, shape.b_unsigned, b);
+  for (std::size_t row = 0; row < shape.rows; row += kBlockRows) {
+    std::array<Words, std::size_t{2} * kBlockRows> sums;
+#pragma GCC unroll 8
+    for (unsigned n = 0; n < sums.size(); ++n) sums[n] = shape.first_pass ? Words{} : read(tiles.c[row + n / 2], n % 2);
+    for (std::size_t part = 0; part < 2; ++part) {
+      for (std::size_t k = 0; k < shape.depth; ++k) {
+#pragma GCC unroll 8
+        for (unsigned n = 0; n < sums.size(); ++n) {
+          sums[n] +=
+              Words(_mm256_madd_epi16(__m256i(everywhere(a[part][row + n / 2][k])), __m256i(read(b[part][k], n % 2))));
+        }
+      }
+    }
+#pragma GCC unroll 8
+    for (unsigned n = 0; n < sums.size(); ++n) write(tiles.c[row + n / 2], n % 2, sums[n]);
+  }
+  return 0;
+}
+
+MESHVP_AVX2 std::uint32_t multiply_dense(const Dense& tiles) {
+  switch (tiles.shape.type) {
+    case TensorType::kFp32: return multiply_fp32(tiles);
+    case TensorType::kFp16: return multiply_fp16(tiles);
+    case TensorType::kInt8: break;
+  }
+  return multiply_int8(tiles);
+}
+
+/// Reads a row whose unused columns repeat its first four, so that they raise no flag of their own.
+MESHVP_AVX2 Words read_padded(const TensorRow& row, unsigned half, unsigned columns) {
+  const auto first_four = Words(_mm256_broadcast_ps(reinterpret_cast<const __m128*>(row.data())));
+  return SignedWords{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int>(columns - half * kLanes) ? read(row, half) : first_four;
+}
+
+MESHVP_AVX2 void write_columns(TensorRow& row, unsigned half, unsigned columns, Words words) {
+  write(row, half,
+        SignedWords{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int>(columns - half * kLanes) ? words : read(row, half));
+}
+
+/// Makes any product dense. The enabled rows are packed together, and the last is repeated to fill a block.
+MESHVP_AVX2 std::uint32_t multiply_staged(const TileProduct& product, const TensorRow* a, const TensorRow* b,
+                                          TensorRow* c) {
+  alignas(32) Tile dense_a;
+  alignas(32) Tile dense_b;
+  alignas(32) Tile dense_c;
+  TileProduct shape = product;
+  shape.rows = 0;
+  shape.columns = kTileSize;
+  shape.a_offset = 0;
+  shape.row_mask = 0xffff;
+  for (unsigned row = 0; row < product.rows; ++row) {
+    if (!product.enables(row)) continue;
+    const std::array twice{a[row], a[row]};
+    std::memcpy(&dense_a[shape.rows], reinterpret_cast<const char*>(&twice) + sizeof(std::uint32_t) * product.a_offset,
+                sizeof(TensorRow));
+    for (unsigned half = 0; half < 2; ++half)
+      write(dense_c[shape.rows], half, read_padded(c[row], half, product.columns));
+    ++shape.rows;
+  }
+  for (; shape.rows % kBlockRows != 0; ++shape.rows) {
+    dense_a[shape.rows] = dense_a[shape.rows - 1];
+    dense_c[shape.rows] = dense_c[shape.rows - 1];
+  }
+  for (unsigned n = 0; n < 2U * product.depth; ++n)
+    write(dense_b[n / 2], n % 2, read_padded(b[n / 2], n % 2, product.columns));
+
+  const std::uint32_t flags = multiply_dense({shape, dense_a.data(), dense_b.data(), dense_c.data()});
+
+  const TensorRow* result = dense_c.data();
+  for (unsigned row = 0; row < product.rows; ++row) {
+    if (!product.enables(row) && !product.first_pass) continue;
+    for (unsigned half = 0; half < 2; ++half) {
+      write_columns(c[row], half, product.columns, product.enables(row) ? read(*result, half) : Words{});
+    }
+    if (product.enables(row)) ++result;
+  }
+  return flags;
+}
+
+// Quantise steps
+
+/// Sets lanes of `denormal` where a float operand is one.
+template <QuantiseStep kStep>
+MESHVP_AVX2 Words quantise_lanes(Words words, Words operand, SignedWords& denormal) {
+  const auto integers = SignedWords(words);
+  switch (kStep) {
+    case QuantiseStep::kIntegerToFloat: return Words(__builtin_convertvector(integers, Singles));
+    case QuantiseStep::kFloatToInteger: {
+      denormal |= is_denormal(words);
+      // The host gives the least integer for whatever is out of range.
+      const SignedWords too_large = (integers >= 0x4f000000) | is_nan(words);
+      return Words(_mm256_cvtps_epi32(Singles(words))) ^ Words(too_large);
+    }
+    case QuantiseStep::kRelu: return Words(larger(integers, SignedWords{}));
+    case QuantiseStep::kAddRow: return words + operand;
+    case QuantiseStep::kMultiplyByRow: {
+      denormal |= is_denormal(words) | is_denormal(operand);
+      const Words product = times(words, operand);
+      return is_nan(product) ? cpu::kCanonicalNan : product;
+    }
+    case QuantiseStep::kSaturateSigned:
+      return Words(smaller(larger(integers, SignedWords{} - 128), SignedWords{} + 127)) & 0xff;
+    default: return Words(smaller(larger(integers, SignedWords{}), SignedWords{} + 255));
+  }
+}
+
+template <QuantiseStep kStep>
+MESHVP_AVX2 std::uint32_t quantise_rows(const TileTransform& transform, const TensorRow& operand, TensorRow* tile) {
+  const bool by_row = transform.step == QuantiseStep::kAddColumn || transform.step == QuantiseStep::kMultiplyByColumn;
+  const unsigned rows = transform.rows;
+  const unsigned columns = transform.columns;
+  SignedWords denormal{};
+  // The second half goes first, since its padding must be the first four columns as they were.
+  for (unsigned half = columns > kLanes ? 2 : 1; half-- != 0;) {
+    const Words by_column = read_padded(operand, half, columns);
+    for (unsigned row = 0; row < rows; ++row) {
+      const Words second = by_row ? everywhere(operand[row]) : by_column;
+      write_columns(tile[row], half, columns,
+                    quantise_lanes<kStep>(read_padded(tile[row], half, columns), second, denormal));
+    }
+  }
+  return any(denormal) ? cpu::kDenormalInput : 0;
+}
+
+template <QuantiseStep kStep>
+MESHVP_AVX2 std::uint32_t quantise_floats(const TileTransform& transform, const TensorRow& operand, TensorRow* tile) {
+  if (transform.rounding == Rounding::kNearestAway) return quantise_tile_portably(transform, operand, tile);
+  const HostRules host{transform.rounding, true};
+  const std::uint32_t flags = quantise_rows<kStep>(transform, operand, tile);
+  return flags | HostRules::flags(HostRules::status());
+}
+
+std::uint32_t quantise_with_avx2(const TileTransform& transform, const TensorRow& operand, TensorRow* tile) {
+  using enum QuantiseStep;
+  switch (transform.step) {
+    case kIntegerToFloat: return quantise_floats<kIntegerToFloat>(transform, operand, tile);
+    case kFloatToInteger: return quantise_floats<kFloatToInteger>(transform, operand, tile);
+    case kMultiplyByRow:
+    case kMultiplyByColumn: return quantise_floats<kMultiplyByRow>(transform, operand, tile);
+    case kAddRow:
+    case kAddColumn: return quantise_rows<kAddRow>(transform, operand, tile);
+    case kRelu: return quantise_rows<kRelu>(transform, operand, tile);
+    case kSaturateSigned: return quantise_rows<kSaturateSigned>(transform, operand, tile);
+    case kSaturateUnsigned: return quantise_rows<kSaturateUnsigned>(transform, operand, tile);
+    default: return quantise_tile_portably(transform, operand, tile);
+  }
+}
+
+}  // namespace
+#endif
+
+std::uint32_t multiply_tiles(const TileProduct& product, const TensorRow* a, const TensorRow* b, TensorRow* c) {
+#ifdef __x86_64__
+  if (host_has_avx2() && (product.type != TensorType::kFp32 || product.rounding != Rounding::kNearestAway)) {
+    const bool all_enabled = (~product.row_mask & ((1U << product.rows) - 1)) == 0;
+    const bool dense =
+        all_enabled && product.rows % kBlockRows == 0 && product.columns == kTileSize && product.a_offset == 0;
+    return dense ? multiply_dense({product, a, b, c}) : multiply_staged(product, a, b, c);
+  }
+#endif
+  return multiply_tiles_portably(product, a, b, c);
+}
+
+std::uint32_t quantise_tile(const TileTransform& transform, const TensorRow& operand, TensorRow* tile) {
+#ifdef __x86_64__
+  if (host_has_avx2()) return quantise_with_avx2(transform, operand, tile);
+#endif
+  return quantise_tile_portably(transform, operand, tile);
+}
+
+}  // namespace meshvp::et
+// NOLINTEND(portability-simd-intrinsics)
