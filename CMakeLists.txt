@@ -30,7 +30,8 @@ add_library(meshvp SHARED)
 add_library(meshvp::meshvp ALIAS meshvp)
 target_include_directories(meshvp PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>")
 target_compile_features(meshvp PUBLIC cxx_std_20)
-target_compile_options(meshvp PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden -ffp-contract=off)
+target_compile_options(meshvp PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden -ffp-contract=off
+                                     -Wno-psabi)
 target_link_options(meshvp PRIVATE LINKER:-Bsymbolic-functions)
 target_link_libraries(meshvp
   PUBLIC PkgConfig::SystemC Boost::headers fmt::fmt

@@ -1,4 +1,5 @@
 // Eight-lane arithmetic that is written once, in the compiler's vector types, and becomes AVX2 where the host has it.
+// Vectors may be passed by value only between functions that are compiled for the same instruction set.
 #pragma once
 
 #include <bit>
@@ -7,13 +8,9 @@
 
 #include "models/cpu/soft_float_parts.h"
 
-// Vectors are passed by value only between functions that are compiled for the same instruction set.
-#pragma GCC diagnostic ignored "-Wpsabi"
-
 namespace meshvp::et {
 
 inline constexpr unsigned kLanes = 8;
-inline constexpr unsigned kAllLanes = 0xff;
 
 using Words = std::uint32_t __attribute__((vector_size(32)));
 /// Also the type of a comparison: all ones in the lanes where it holds.

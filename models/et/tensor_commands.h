@@ -1,0 +1,135 @@
+// The tensor unit's commands, decoded from the value written to their CSR and from x31.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+
+#include "models/et/tensor_arithmetic.h"
+
+namespace meshvp::et {
+
+inline constexpr unsigned kScratchpadLines = 48;
+
+/// Rows in memory, a fixed distance apart.
+struct Strided {
+  std::uint64_t address = 0;
+  std::uint64_t stride = 0;
+
+  /// Virtual addresses have 48 bits.
+  [[nodiscard]] std::uint64_t row(unsigned index) const {
+    return static_cast<std::uint64_t>(static_cast<std::int64_t>((address + index * stride) << 16) >> 16);
+  }
+};
+
+/// The minions of a shire that load together.
+struct Team {
+  std::uint32_t members = 0;  ///< A bit for each minion.
+  std::uint8_t group = 0;
+
+  static Team decode(std::uint64_t value);
+  bool operator==(const Team&) const = default;
+};
+
+/// Memory to the L1 scratchpad, or to TenB.
+struct TensorLoad {
+  enum class Kind : std::uint8_t {
+    kPlain = 0,
+    kInterleave8 = 1,
+    kInterleave16 = 2,
+    kTranspose8 = 5,
+    kTranspose16 = 6,
+    kTranspose32 = 7,
+  };
+  /// Loads with ids 0 and 1 use the engines of those numbers.
+  static constexpr unsigned kTenB = 2;
+
+  Strided source;
+  Kind kind = Kind::kPlain;
+  std::uint8_t engine = 0;
+  bool cooperative = false;
+  std::uint8_t first_line = 0;
+  std::uint8_t lines = 0;
+  std::uint8_t offset = 0;  ///< Of the bytes taken from each source row.
+  std::uint16_t line_mask = 0;
+
+  static TensorLoad decode(std::uint64_t value, std::uint64_t x31, std::uint16_t tensor_mask);
+  [[nodiscard]] bool kind_is_reserved() const { return kind > Kind::kInterleave16 && kind < Kind::kTranspose8; }
+};
+
+/// Memory to the shire's L2 scratchpad.
+struct TensorLoadL2 {
+  Strided source;
+  std::uint32_t first_line = 0;
+  std::uint8_t lines = 0;
+  std::uint16_t line_mask = 0;
+
+  static TensorLoadL2 decode(std::uint64_t value, std::uint64_t x31, std::uint16_t tensor_mask);
+};
+
+struct TensorMultiply {
+  TileProduct product;
+  std::uint8_t a_line = 0;
+  std::uint8_t b_line = 0;
+  bool b_in_tenb = false;
+  bool to_registers = false;  ///< For int8, which otherwise sums into TenC.
+
+  /// `rounding` is that of `frm`, unless it is reserved. Gives nothing if the instruction is illegal.
+  static std::optional<TensorMultiply> decode(std::uint64_t value, std::uint16_t tensor_mask,
+                                              std::optional<cpu::Rounding> rounding);
+};
+
+struct TensorQuantise {
+  /// Up to the first kEnd.
+  std::array<QuantiseStep, 11> steps{};
+  TileTransform shape;
+  std::uint8_t first_register = 0;
+  std::uint8_t first_line = 0;
+
+  static TensorQuantise decode(std::uint64_t value, cpu::Rounding rounding);
+};
+
+/// Vector registers, or lines of the L1 scratchpad, to memory.
+struct TensorStore {
+  Strided destination;
+  bool from_scratchpad = false;
+  std::uint8_t first = 0;  ///< Register or line.
+  std::uint8_t step = 0;
+  std::uint8_t rows = 0;
+  std::uint8_t row_bytes = 0;
+  std::uint8_t minions = 0;  ///< That together fill a line.
+
+  static TensorStore decode(std::uint64_t value, std::uint64_t x31);
+  [[nodiscard]] bool shape_is_legal() const;
+};
+
+/// One minion's part in a send, receive, broadcast or reduce.
+struct TensorTransfer {
+  enum class Role : std::uint8_t { kBystander, kSender, kReceiver };
+  enum class Function : std::uint8_t {
+    kFloatAdd = 0,
+    kFloatMaximum = 2,
+    kFloatMinimum = 3,
+    kAdd = 4,
+    kMaximum = 6,
+    kMinimum = 7,
+    kMove = 8,
+  };
+
+  Role role = Role::kBystander;
+  Function function = Function::kMove;
+  cpu::Rounding rounding = cpu::Rounding::kNearestEven;
+  std::uint8_t first_register = 0;
+  std::uint8_t count = 0;
+  std::uint32_t partner = 0;
+
+  /// Minions are numbered across the chip. Gives nothing if the instruction is illegal.
+  static std::optional<TensorTransfer> decode(std::uint64_t value, std::uint32_t minion,
+                                              std::optional<cpu::Rounding> rounding);
+  [[nodiscard]] bool function_is_reserved() const;
+};
+
+/// The `tensor_mask` of a convolution: bit i is set if point i of its walk lies inside the image.
+std::uint16_t convolution_mask(std::uint64_t size, std::uint64_t control);
+
+}  // namespace meshvp::et

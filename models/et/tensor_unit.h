@@ -1,0 +1,81 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <variant>
+
+#include "models/core/archive.h"
+#include "models/cpu/micro_op.h"
+#include "models/et/tensor_commands.h"
+
+namespace meshvp::riscv {
+class Translator;
+}
+
+namespace meshvp::et {
+
+class MinionHart;
+
+/// Bit numbers in `tensor_error`.
+enum class TensorError : std::uint8_t {
+  kReservedLoadKind = 1,
+  kCreditOverflow = 3,
+  kScratchpadOff = 4,
+  kLockRefused = 5,
+  kUnpairedTenB = 6,
+  kMemoryFault = 7,
+  kIllegalStore = 8,
+  kIllegalTransfer = 9,
+};
+
+/// The tensor CSRs of one hart, and on thread 0 the engines behind them.
+///
+/// A command finishes as it is issued, unless it needs another minion: a cooperative load waits for its team, and a
+/// transfer for its partner. Commands that use the vector registers queue up behind those.
+class TensorUnit {
+ public:
+  explicit TensorUnit(MinionHart& hart);
+  TensorUnit(const TensorUnit&) = delete;
+  TensorUnit& operator=(const TensorUnit&) = delete;
+  ~TensorUnit();
+
+  /// Whether `number` is one of the tensor_* CSRs, which `read_csr` and `write_csr` serve as riscv::Hart's do.
+  static bool has_csr(unsigned number);
+  cpu::Flow read_csr(unsigned number, std::uint64_t& value) const;
+  cpu::Flow write_csr(unsigned number, std::uint64_t value);
+
+  [[nodiscard]] std::uint16_t mask() const { return registers_.mask; }
+  void report(TensorError error) { registers_.error |= 1U << static_cast<unsigned>(error); }
+
+  /// Call when the L1 enters scratchpad mode.
+  void clear_scratchpad();
+  /// Clears the CSRs and abandons unfinished commands.
+  void reset();
+  void transfer(Archive& archive);
+
+  /// Whether float instructions must first wait for queued commands. This is part of the hart's context.
+  [[nodiscard]] bool guards_registers() const { return guards_registers_; }
+  /// Emits that wait. Call it ahead of each instruction.
+  void lower_prologue(riscv::Translator& translator) const;
+
+ private:
+  struct Registers {
+    std::uint16_t mask = 0;
+    std::uint16_t error = 0;
+    Team team;
+    std::uint64_t convolution_size = 0;
+    std::uint64_t convolution_control = 0;
+  };
+  struct Engines;
+
+  Engines& engines();
+
+  MinionHart& hart_;
+  Registers registers_;
+  bool guards_registers_ = false;
+  std::unique_ptr<Engines> engines_;  ///< Made on first use, since most programs never need them.
+};
+
+}  // namespace meshvp::et
