@@ -1,0 +1,71 @@
+#include "models/memory/sparse_store.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "models/core/error.h"
+
+namespace meshvp {
+namespace {
+
+/// Of a checkpoint's pages, whatever the host's are.
+constexpr std::size_t kPageBytes = 4096;
+
+}  // namespace
+
+SparseStore::SparseStore(std::size_t size) {
+  void* mapping = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (mapping == MAP_FAILED) throw std::system_error{errno, std::generic_category()};
+  bytes_ = {static_cast<std::byte*>(mapping), size};
+}
+
+SparseStore::~SparseStore() { munmap(bytes_.data(), bytes_.size()); }
+
+std::span<std::byte> SparseStore::page(std::uint64_t offset) const {
+  return bytes_.subspan(offset, std::min(kPageBytes, bytes_.size() - offset));
+}
+
+std::vector<std::uint64_t> SparseStore::used_pages() const {
+  // Writes through DMI leave no other trace than the kernel's page map. Its top two bits say present and swapped.
+  constexpr unsigned kTouchedShift = 62;
+  const auto host_page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  const auto check = [](bool ok) {
+    if (!ok) throw std::system_error{errno, std::generic_category(), "cannot read /proc/self/pagemap"};
+  };
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> page_map{std::fopen("/proc/self/pagemap", "rbe"), std::fclose};
+  const auto first_entry = static_cast<long>(reinterpret_cast<std::uintptr_t>(bytes_.data()) / host_page);
+  check(page_map != nullptr && std::fseek(page_map.get(), first_entry * 8, SEEK_SET) == 0);
+
+  std::vector<std::uint64_t> used;
+  std::uint64_t entry = 0;
+  for (std::uint64_t offset = 0; offset < bytes_.size(); offset += kPageBytes) {
+    if (offset % host_page == 0) check(std::fread(&entry, sizeof entry, 1, page_map.get()) == 1);
+    if (entry >> kTouchedShift == 0) continue;
+    const std::span content = page(offset);
+    if (std::any_of(content.begin(), content.end(), [](std::byte byte) { return byte != std::byte{}; })) {
+      used.push_back(offset);
+    }
+  }
+  return used;
+}
+
+void SparseStore::transfer(Archive& archive) {
+  std::vector<std::uint64_t> offsets;
+  if (archive.restoring()) {
+    madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED);  // zeros again, at the same host address
+  } else {
+    offsets = used_pages();
+  }
+  archive(offsets);
+  for (const std::uint64_t offset : offsets) {
+    if (offset >= bytes_.size()) throw InputError{"the saved state is for a larger memory"};
+    archive.bytes(page(offset));
+  }
+}
+
+}  // namespace meshvp

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "models/core/archive.h"
+
+namespace meshvp {
+
+/// One host mapping of zeros, in which only the pages that have been touched cost anything.
+class SparseStore {
+ public:
+  /// Throws a std::system_error if the host has no room for the addresses.
+  explicit SparseStore(std::size_t size);
+  SparseStore(const SparseStore&) = delete;
+  SparseStore& operator=(const SparseStore&) = delete;
+  ~SparseStore();
+
+  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+  /// Carries the pages that hold anything but zeros.
+  void transfer(Archive& archive);
+
+ private:
+  [[nodiscard]] std::span<std::byte> page(std::uint64_t offset) const;
+  [[nodiscard]] std::vector<std::uint64_t> used_pages() const;
+
+  std::span<std::byte> bytes_;
+};
+
+}  // namespace meshvp

@@ -1,0 +1,171 @@
+// The edge of a mesh: where addresses become destinations.
+#include <fmt/core.h>
+
+#include <unordered_map>
+#include <utility>
+
+#include "models/core/param.h"
+#include "models/core/registry.h"
+#include "models/noc/node_decoder.h"
+#include "models/noc/routing.h"
+
+namespace meshvp {
+namespace {
+
+class NetworkInterface;
+
+/// What the interfaces of one network share.
+class NetworkMap final : public Model {
+ public:
+  static constexpr const char* kName = "network map";
+
+  using Model::Model;
+
+  Param<Value> map{this,
+                   "map",
+                   {},
+                   "A list of {base, size, node}. With `select: [high, low]`, those address bits are added to the "
+                   "node's number. `interleave` does the same for nodes that are parts of one memory"};
+  Provider<NetworkMap> interfaces{this, "interfaces", "For the network's interfaces", *this};
+
+  void enrol(NetworkInterface& interface);
+  [[nodiscard]] const NodeDecoder& decoder() const { return decoder_; }
+  [[nodiscard]] const NetworkInterface* node(unsigned number) const {
+    const auto found = nodes_.find(number);
+    return found != nodes_.end() ? found->second : nullptr;
+  }
+  /// Withdraws DMI at every interface. Along the links, this would go round in circles.
+  void withdraw(AddressRange range);
+
+ private:
+  NodeDecoder decoder_{*map};
+  std::unordered_map<unsigned, NetworkInterface*> nodes_;
+  std::vector<NetworkInterface*> in_order_;
+  bool withdrawing_ = false;
+};
+MESHVP_MODEL(NetworkMap, "network-map", "Says which node of a mesh each address belongs to");
+
+/// Joins one node to its router. Addresses cross the mesh unchanged.
+class NetworkInterface final : public Model {
+ public:
+  using Model::Model;
+
+  Param<unsigned> node{this, "node", 0, "The number by which the network map knows this node"};
+  Param<int> x{this, "x", 0, "Column of its router"};
+  Param<int> y{this, "y", 0, "Row of its router"};
+  Link<NetworkMap> map{this, "map", "The network map"};
+  TargetPort in{this,
+                "in",
+                "Accesses that this node makes",
+                {.transport = [this](Payload& payload, sc_core::sc_time& delay) { transport(payload, delay); },
+                 .direct = [this](Payload& payload, tlm::tlm_dmi& dmi) { return direct(payload, dmi); },
+                 .debug = [this](Payload& payload) { return debug(payload); }}};
+  InitiatorPort out{this, "out", "Accesses to this node", Need::kOptional,
+                    [this](std::uint64_t first, std::uint64_t last) {
+                      map->withdraw({first, last});
+                    }};
+  InitiatorPort to_router{this, "to_router", "To the router's local_in"};
+  TargetPort from_router{
+      this,
+      "from_router",
+      "From the router's local_out",
+      {.transport = [this](Payload& payload, sc_core::sc_time& delay) { out->b_transport(payload, delay); },
+       .direct = [this](Payload& payload, tlm::tlm_dmi& dmi) { return out->get_direct_mem_ptr(payload, dmi); },
+       .debug = [this](Payload& payload) { return out->transport_dbg(payload); }}};
+
+  void on_wired() override { map->enrol(*this); }
+
+  void withdraw(AddressRange range) {
+    agreed_.reset();
+    in.invalidate(range.first, range.last);
+  }
+
+ private:
+  struct Agreed {
+    tlm::tlm_dmi grant;
+    Origin::Agent agent;
+  };
+
+  /// Also puts the destination in the payload's packet.
+  Forwarder::Route route(const Payload& payload) const {
+    const NodeDecoder::Decoded decoded = map->decoder().decode(payload.get_address());
+    const NetworkInterface* target = decoded.node ? map->node(*decoded.node) : nullptr;
+    if (target == nullptr) return {decoded.run};
+    attached<Packet>(payload)->destination = {*target->x, *target->y};
+    return {decoded.run, &to_router};
+  }
+
+  void transport(Payload& payload, sc_core::sc_time& delay) {
+    const Attached<Packet> packet{payload, {}};
+    forwarder_.transport(payload, delay);
+  }
+
+  unsigned debug(Payload& payload) {
+    const Attached<Packet> packet{payload, {}};
+    return forwarder_.debug(payload);
+  }
+
+  bool direct(Payload& payload, tlm::tlm_dmi& dmi) {
+    const Origin::Agent agent = origin_of(payload).agent;
+    if (agreed_ && agreed_->agent == agent && AddressRange::of(agreed_->grant).holds(payload.get_address())) {
+      dmi = agreed_->grant;
+      return true;
+    }
+    const Attached<Packet> packet{payload, {}};
+    const NodeDecoder::Decoded decoded = map->decoder().decode(payload.get_address());
+    if (decoded.rule != nullptr && decoded.rule->interleaved) {
+      if (const std::optional<bool> granted = ask_every_way(payload, *decoded.rule, dmi)) {
+        if (*granted) agreed_ = {dmi, agent};
+        return *granted;
+      }
+      dmi.init();
+    }
+    return forwarder_.direct(payload, dmi);
+  }
+
+  /// If all ways of an interleaved range give the same answer, it holds for the whole range and not for one line.
+  std::optional<bool> ask_every_way(Payload& payload, const NodeDecoder::Rule& rule, tlm::tlm_dmi& dmi) {
+    const std::uint64_t address = payload.get_address();
+    std::optional<bool> granted;
+    for (unsigned way = 0; way < rule.ways; ++way) {
+      payload.set_address(rule.in_way(address, way));
+      tlm::tlm_dmi answer;
+      const bool yes = way_forwarder_.direct(payload, answer);
+      payload.set_address(address);
+      if (way == 0) {
+        granted = yes;
+        dmi = answer;
+      } else if (yes != *granted || answer.get_dmi_ptr() != dmi.get_dmi_ptr() ||
+                 answer.get_start_address() != dmi.get_start_address() ||
+                 answer.get_end_address() != dmi.get_end_address() ||
+                 answer.get_granted_access() != dmi.get_granted_access()) {
+        return std::nullopt;
+      }
+    }
+    return granted;
+  }
+
+  Forwarder forwarder_{*this, [this](const Payload& payload) { return route(payload); }};
+  /// Clips answers to the whole rule only.
+  Forwarder way_forwarder_{
+      *this, [this](const Payload& payload) {
+        return Forwarder::Route{map->decoder().decode(payload.get_address()).whole, route(payload).port};
+      }};
+  std::optional<Agreed> agreed_;  ///< Every core of a node asks the same question.
+};
+MESHVP_MODEL(NetworkInterface, "network-interface", "Joins a node to its router, and finds each address's node");
+
+void NetworkMap::enrol(NetworkInterface& interface) {
+  const auto [other, added] = nodes_.emplace(*interface.node, &interface);
+  if (!added) interface.node.fail(fmt::format("{} is node {} already", other->second->path(), *interface.node));
+  in_order_.push_back(&interface);
+}
+
+void NetworkMap::withdraw(AddressRange range) {
+  if (std::exchange(withdrawing_, true)) return;  // a node has passed it back to us
+  for (NetworkInterface* interface : in_order_) interface->withdraw(range);
+  withdrawing_ = false;
+}
+
+}  // namespace
+}  // namespace meshvp

@@ -1,0 +1,57 @@
+#include "models/noc/node_decoder.h"
+
+#include <fmt/core.h>
+
+#include "models/core/convert.h"
+
+namespace meshvp {
+namespace {
+
+constexpr unsigned kWidestField = 12;
+constexpr unsigned kHighestBit = 62;
+
+NodeDecoder::Rule parse_rule(const Value& entry, AddressRange range) {
+  NodeDecoder::Rule rule{.node = parse<unsigned>(entry.at("node")), .line = entry.location().line};
+  const Value* select = entry.find("select");
+  const Value* interleave = entry.find("interleave");
+  if (select != nullptr && interleave != nullptr) entry.fail("give either 'select' or 'interleave'");
+  const Value* field = select != nullptr ? select : interleave;
+  if (field == nullptr) return rule;
+
+  const auto bits = parse<std::vector<unsigned>>(*field);
+  if (bits.size() != 2 || bits[0] < bits[1] || bits[0] > kHighestBit || bits[0] - bits[1] >= kWidestField) {
+    field->fail(fmt::format("give a field of up to {} address bits as [high, low], as in [8, 6]", kWidestField));
+  }
+  rule.low_bit = bits[1];
+  rule.ways = 2U << (bits[0] - bits[1]);
+  rule.interleaved = interleave != nullptr;
+  const std::uint64_t stripe = std::uint64_t{2} << bits[0];
+  if (rule.interleaved && (range.first % stripe != 0 || (range.last + 1) % stripe != 0)) {
+    entry.fail(fmt::format("the base and size of this interleaved range must be multiples of {}", stripe));
+  }
+  return rule;
+}
+
+}  // namespace
+
+NodeDecoder::NodeDecoder(const Value& entries) {
+  for (const Value& entry : entries.list()) {
+    entry.allow_keys({"base", "size", "node", "select", "interleave"});
+    const AddressRange range = AddressRange::parse(entry.at("base"), entry.at("size"));
+    if (const auto* other = rules_.add(range, parse_rule(entry, range))) {
+      entry.fail(
+          fmt::format("{:#x} to {:#x} overlaps the range on line {}", range.first, range.last, other->item.line));
+    }
+  }
+}
+
+NodeDecoder::Decoded NodeDecoder::decode(std::uint64_t address) const {
+  const auto [range, rule] = rules_.find(address);
+  if (rule == nullptr) return {std::nullopt, range, range};
+  if (rule->ways == 1) return {rule->node, range, range, rule};
+  const std::uint64_t inside = (std::uint64_t{1} << rule->low_bit) - 1;
+  const auto way = static_cast<unsigned>((address & rule->field()) >> rule->low_bit);
+  return {rule->node + way, range & AddressRange{address & ~inside, address | inside}, range, rule};
+}
+
+}  // namespace meshvp

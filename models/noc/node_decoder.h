@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "models/core/address_map.h"
+#include "models/core/value.h"
+
+namespace meshvp {
+
+/// Says which node of a network each address belongs to.
+class NodeDecoder {
+ public:
+  /// One entry of the map. Its addresses go to `node` plus the number in their bits from `low_bit` up.
+  struct Rule {
+    unsigned node = 0;
+    unsigned low_bit = 0;
+    unsigned ways = 1;         ///< A power of two; 1 if no bits select.
+    bool interleaved = false;  ///< The ways are parts of one memory.
+    int line = 0;
+
+    [[nodiscard]] std::uint64_t field() const { return std::uint64_t{ways - 1} << low_bit; }
+    /// The like address in another way.
+    [[nodiscard]] std::uint64_t in_way(std::uint64_t address, unsigned way) const {
+      return (address & ~field()) | std::uint64_t{way} << low_bit;
+    }
+  };
+
+  struct Decoded {
+    std::optional<unsigned> node;
+    AddressRange run;    ///< The addresses around this one that go the same way.
+    AddressRange whole;  ///< Those of the whole rule.
+    const Rule* rule = nullptr;
+  };
+
+  /// Takes a list of {base, size, node}, each perhaps with `select` or `interleave`: [high bit, low bit].
+  explicit NodeDecoder(const Value& entries);
+
+  [[nodiscard]] Decoded decode(std::uint64_t address) const;
+
+ private:
+  AddressMap<Rule> rules_;
+};
+
+}  // namespace meshvp
