@@ -1,0 +1,22 @@
+// Everything that a kernel or a bare-metal program needs. docs/kernels.md is the guide.
+#pragma once
+
+#include "et/atomic.h"
+#include "et/cache.h"
+#include "et/hart.h"
+#include "et/packed.h"
+#include "et/print.h"
+#include "et/sync.h"
+#include "et/syscall.h"
+#include "et/tensor.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// Every hart of a launch runs this. A negative result fails the launch.
+int64_t kernel_main(const void* arguments, const struct EtEnvironment* environment);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,36 @@
+// Barriers and credits. A shire has 32 barrier counters; each hart has two credit counters.
+#pragma once
+
+#include "et/hart.h"
+
+enum EtSyncLimit { kEtBarrierCount = 32, kEtCreditCounterCount = 2 };
+
+/// Counts this hart in, without blocking. Returns true to the last of `participants`, and resets the counter.
+static inline bool et_barrier_arrive(uint64_t barrier, uint64_t participants) {
+  uint64_t last;
+  __asm__ volatile("csrrw %0, " ET_EXPANDED_TEXT_OF(ET_CSR_FLB) ", %1"
+                   : "=r"(last)
+                   : "r"((participants - 1) << 5 | barrier)
+                   : "memory");
+  return last != 0;
+}
+
+/// Gives one credit to the same thread of each minion in the mask. `shire` may be ET_OWN_SHIRE.
+static inline void et_credit_send(uint64_t shire, uint64_t thread, uint64_t counter, uint32_t minion_mask) {
+  et_system_register(ET_ESR_CREDIT_INCREMENT, shire)[thread * kEtCreditCounterCount + counter] = minion_mask;
+}
+
+/// Takes one credit, and sleeps until there is one.
+static inline void et_credit_take(uint64_t counter) { ET_WRITE_CSR(ET_CSR_FCC, counter); }
+
+static inline uint64_t et_credits(uint64_t counter) { return ET_READ_CSR(ET_CSR_FCCNB) >> 16 * counter & 0xFFFF; }
+
+/// Waits for every hart of this shire that runs the kernel. It uses one barrier counter and credit counter 0.
+static inline void et_shire_barrier(uint64_t barrier) {
+  et_fence();
+  if (et_barrier_arrive(barrier, et_worker_count(et_shire()))) {
+    et_credit_send(ET_OWN_SHIRE, 0, 0, et_worker_minions(et_shire()));
+    et_credit_send(ET_OWN_SHIRE, 1, 0, et_worker_minions(et_shire()));
+  }
+  et_credit_take(0);
+}

@@ -1,0 +1,12 @@
+// Writes the ET instructions as assembler macros to the file named by its argument.
+#include <fstream>
+#include <span>
+
+#include "sw/device/tools/assembler_macros.h"
+
+int main(int argc, char** argv) {
+  const std::span arguments{argv, static_cast<std::size_t>(argc)};
+  std::ofstream file{arguments.back()};
+  file << meshvp::device::assembler_prelude() << std::flush;
+  return file ? 0 : 1;
+}
