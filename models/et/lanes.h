@@ -44,7 +44,6 @@ inline Words load_words(const void* from) {
 }
 inline void store_words(void* to, Words words) { std::memcpy(to, &words, sizeof words); }
 
-inline Words splat(std::uint32_t word) { return Words{} + word; }
 inline SignedWords as_signed(Words words) { return __builtin_bit_cast(SignedWords, words); }
 inline Words as_words(SignedWords words) { return __builtin_bit_cast(Words, words); }
 inline Words as_words(Singles singles) { return __builtin_bit_cast(Words, singles); }
@@ -56,11 +55,13 @@ inline Words when(SignedWords condition, std::uint32_t word) { return as_words(c
 
 inline SignedWords lanes_of(unsigned mask) { return (Words{1, 2, 4, 8, 16, 32, 64, 128} & mask) != 0; }
 
-inline std::uint32_t or_of_lanes(Words words) {
-  words |= __builtin_shufflevector(words, words, 4, 5, 6, 7, 0, 1, 2, 3);
-  words |= __builtin_shufflevector(words, words, 2, 3, 0, 1, 6, 7, 4, 5);
-  words |= __builtin_shufflevector(words, words, 1, 0, 3, 2, 5, 4, 7, 6);
-  return words[0];
+/// Combines all the lanes into one value.
+template <typename Vector, typename Combine>
+auto fold(Vector lanes, Combine combine) {
+  lanes = combine(lanes, __builtin_shufflevector(lanes, lanes, 4, 5, 6, 7, 0, 1, 2, 3));
+  lanes = combine(lanes, __builtin_shufflevector(lanes, lanes, 2, 3, 0, 1, 6, 7, 4, 5));
+  lanes = combine(lanes, __builtin_shufflevector(lanes, lanes, 1, 0, 3, 2, 5, 4, 7, 6));
+  return lanes[0];
 }
 
 inline SignedWords clamped(SignedWords value, std::int32_t low, std::int32_t high) {
@@ -105,7 +106,7 @@ std::uint32_t apply_to_lanes(std::uint32_t* result, const std::uint32_t* source,
   const LaneResults results = kOperation(load_words(source), rounding);
   const SignedWords active = lanes_of(mask);
   store_words(result, active ? results.values : load_words(result));
-  return or_of_lanes(when(active, results.flags));
+  return fold(when(active, results.flags), [](Words a, Words b) { return a | b; });
 }
 
 }  // namespace meshvp::et

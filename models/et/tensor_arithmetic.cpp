@@ -155,4 +155,25 @@ std::uint32_t quantise_tile_portably(const TileTransform& transform, const Tenso
   return rules.flags;
 }
 
+std::uint32_t combine_registers_portably(Combination combination, Rounding rounding, const cpu::Lanes* from,
+                                         cpu::Lanes* to, unsigned count) {
+  SoftFloat rules{rounding, true};
+  const auto each = [&](auto combine) {
+    for (unsigned n = 0; n < count; ++n) {
+      const cpu::Lanes sent = from[n];
+      for (unsigned lane = 0; lane < cpu::kLaneCount; ++lane) to[n][lane] = combine(sent[lane], to[n][lane]);
+    }
+  };
+  switch (combination) {
+    case Combination::kFloatAdd: each([&](auto a, auto b) { return rules.add(a, b); }); break;
+    case Combination::kFloatMaximum: each([&](auto a, auto b) { return rules.maximum(a, b); }); break;
+    case Combination::kFloatMinimum: each([&](auto a, auto b) { return rules.minimum(a, b); }); break;
+    case Combination::kAdd: each([](auto a, auto b) { return a + b; }); break;
+    case Combination::kMaximum: each([](std::int32_t a, std::int32_t b) { return std::max(a, b); }); break;
+    case Combination::kMinimum: each([](std::int32_t a, std::int32_t b) { return std::min(a, b); }); break;
+    case Combination::kMove: std::copy_n(from, count, to); break;
+  }
+  return rules.flags;
+}
+
 }  // namespace meshvp::et

@@ -1,10 +1,11 @@
-// The tensor unit's multiplies and quantise steps. Each leaves the host's rounding mode and flags as it found them.
+// The tensor unit's multiplies, quantise steps and reductions. Each leaves the host's rounding mode and flags as it
+// found them.
 #pragma once
 
 #include <array>
 #include <cstdint>
 
-#include "models/cpu/soft_float.h"
+#include "models/cpu/micro_op.h"
 
 namespace meshvp::et {
 
@@ -68,5 +69,23 @@ struct TileTransform {
 std::uint32_t quantise_tile(const TileTransform& transform, const TensorRow& operand, TensorRow* tile);
 /// The definition of `quantise_tile`, which runs on any host.
 std::uint32_t quantise_tile_portably(const TileTransform& transform, const TensorRow& operand, TensorRow* tile);
+
+/// What a receiver does with the registers that it is sent.
+enum class Combination : std::uint8_t {
+  kFloatAdd = 0,
+  kFloatMaximum = 2,
+  kFloatMinimum = 3,
+  kAdd = 4,
+  kMaximum = 6,
+  kMinimum = 7,
+  kMove = 8,
+};
+
+/// to = `from` combined with `to`, over `count` registers. Returns the flags raised.
+std::uint32_t combine_registers(Combination combination, cpu::Rounding rounding, const cpu::Lanes* from, cpu::Lanes* to,
+                                unsigned count);
+/// The definition of `combine_registers`, which runs on any host.
+std::uint32_t combine_registers_portably(Combination combination, cpu::Rounding rounding, const cpu::Lanes* from,
+                                         cpu::Lanes* to, unsigned count);
 
 }  // namespace meshvp::et

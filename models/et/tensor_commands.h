@@ -80,8 +80,8 @@ struct TensorMultiply {
 };
 
 struct TensorQuantise {
-  /// Up to the first kEnd.
-  std::array<QuantiseStep, 11> steps{};
+  /// Everything after the first kEnd is kEnd.
+  std::array<QuantiseStep, 10> steps{};
   TileTransform shape;
   std::uint8_t first_register = 0;
   std::uint8_t first_line = 0;
@@ -106,18 +106,9 @@ struct TensorStore {
 /// One minion's part in a send, receive, broadcast or reduce.
 struct TensorTransfer {
   enum class Role : std::uint8_t { kBystander, kSender, kReceiver };
-  enum class Function : std::uint8_t {
-    kFloatAdd = 0,
-    kFloatMaximum = 2,
-    kFloatMinimum = 3,
-    kAdd = 4,
-    kMaximum = 6,
-    kMinimum = 7,
-    kMove = 8,
-  };
 
   Role role = Role::kBystander;
-  Function function = Function::kMove;
+  Combination function = Combination::kMove;
   cpu::Rounding rounding = cpu::Rounding::kNearestEven;
   std::uint8_t first_register = 0;
   std::uint8_t count = 0;

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <memory>
-#include <optional>
-#include <variant>
 
 #include "models/core/archive.h"
 #include "models/cpu/micro_op.h"
@@ -12,7 +9,8 @@
 
 namespace meshvp::riscv {
 class Translator;
-}
+struct Word;
+}  // namespace meshvp::riscv
 
 namespace meshvp::et {
 
@@ -71,6 +69,26 @@ class TensorUnit {
   struct Engines;
 
   Engines& engines();
+  /// Reports an error if the scratchpad is off.
+  bool require_scratchpad();
+  /// Turns a memory fault, which does not trap, into an error bit.
+  cpu::Flow report_fault(cpu::Flow flow);
+  cpu::Flow block(const char* reason);
+
+  cpu::Flow issue(const TensorLoad& load);
+  cpu::Flow issue(const TensorMultiply& multiply);
+  cpu::Flow issue(const TensorQuantise& quantise);
+  cpu::Flow issue(const TensorStore& store);
+  cpu::Flow issue(const TensorTransfer& transfer);
+  cpu::Flow wait(unsigned event);
+
+  cpu::Flow join_team(const TensorLoad& load);
+  template <typename Command>
+  cpu::Flow enqueue(const Command& command);
+  /// Executes queued commands until one has to wait, and lets the hart look again at what it waits for.
+  void advance();
+  bool meet_partner(const TensorTransfer& transfer);
+  static cpu::Flow await_registers(MinionHart& hart, riscv::Word word);
 
   MinionHart& hart_;
   Registers registers_;

@@ -139,5 +139,20 @@ TEST(TensorArithmetic, TheFastQuantiseStepsMatchTheDefinition) {
   }
 }
 
+TEST(TensorArithmetic, TheFastReductionMatchesTheDefinition) {
+  CornerFloats random{7};
+  for (int trial = 0; trial < kTrials; ++trial) {
+    const auto rounding = static_cast<Rounding>(random.below(5));
+    std::array<cpu::Lanes, 2> registers{};
+    for (cpu::Lanes& lanes : registers) {
+      for (std::uint32_t& word : lanes) word = random.any();
+    }
+    cpu::Lanes fast = registers[1];
+    const std::uint32_t flags = combine_registers(Combination::kFloatAdd, rounding, registers.data(), &fast, 1);
+    ASSERT_EQ(flags, combine_registers_portably(Combination::kFloatAdd, rounding, registers.data(), &registers[1], 1));
+    ASSERT_EQ(fast, registers[1]) << "trial " << trial;
+  }
+}
+
 }  // namespace
 }  // namespace meshvp::et

@@ -1,79 +1,13 @@
-// The tensor arithmetic in AVX2. Whatever a host instruction would get wrong goes to the portable definitions.
-#include "models/et/lanes.h"
-#include "models/et/tensor_arithmetic.h"
-
-#ifdef __x86_64__
-#include <immintrin.h>
-
-#include <algorithm>
-#endif
+#include "models/et/tensor_avx2.h"
 
 // NOLINTBEGIN(portability-simd-intrinsics)
 namespace meshvp::et {
 
 #ifdef __x86_64__
+namespace avx2 {
 namespace {
 
-using cpu::Rounding;
-
 constexpr unsigned kBlockRows = 4;
-constexpr std::uint32_t kExponent = cpu::kSingle.infinity();
-
-/// Gives the host the chip's rules and clear flags for a while, then puts back its rules and flags.
-class HostRules {
- public:
-  static constexpr unsigned kDenormalSeen = 0x02;
-  static constexpr unsigned kUnderflowSeen = 0x10;
-
-  HostRules(Rounding rounding, bool flush_inputs) { restart(rounding, flush_inputs); }
-  HostRules(const HostRules&) = delete;
-  HostRules& operator=(const HostRules&) = delete;
-  ~HostRules() { write(saved_); }
-
-  /// Results are always flushed. Only denormal inputs that are not flushed get reported.
-  static void restart(Rounding rounding, bool flush_inputs) {
-    constexpr std::array<unsigned, 4> kModes{0x0000, 0x6000, 0x2000, 0x4000};
-    write(0x9f80 | kModes[static_cast<unsigned>(rounding)] | (flush_inputs ? 0x40 : 0));
-  }
-
-  // The memory clobbers keep the arithmetic, which reads and writes tiles, on its side of each access.
-  static unsigned status() {
-    unsigned value = 0;
-    asm volatile("vstmxcsr %0" : "=m"(value) : : "memory");
-    return value;
-  }
-
-  static std::uint32_t flags(unsigned status) {
-    return (status & 1) * cpu::kInvalid | (status >> 3 & 1) * cpu::kOverflow | (status >> 4 & 1) * cpu::kUnderflow |
-           (status >> 5 & 1) * cpu::kInexact;
-  }
-
- private:
-  static void write(unsigned value) { asm volatile("vldmxcsr %0" : : "m"(value) : "memory"); }
-
-  unsigned saved_ = status();
-};
-
-// A vector must not be passed to code for another instruction set, so this file uses no function of lanes.h.
-MESHVP_AVX2 Words read(const TensorRow& row, std::size_t half) {
-  Words words;
-  std::memcpy(&words, &row[half * kLanes], sizeof words);
-  return words;
-}
-MESHVP_AVX2 void write(TensorRow& row, std::size_t half, Words words) {
-  std::memcpy(&row[half * kLanes], &words, sizeof words);
-}
-MESHVP_AVX2 Words everywhere(std::uint32_t word) { return Words(_mm256_set1_epi32(static_cast<int>(word))); }
-MESHVP_AVX2 bool any(SignedWords condition) { return _mm256_movemask_ps(Singles(condition)) != 0; }
-MESHVP_AVX2 Words times(Words a, Words b) { return Words(Singles(a) * Singles(b)); }
-MESHVP_AVX2 Words fused(Words a, Words b, Words c) {
-  return Words(_mm256_fmadd_ps(Singles(a), Singles(b), Singles(c)));
-}
-MESHVP_AVX2 SignedWords larger(SignedWords a, SignedWords b) { return a > b ? a : b; }
-MESHVP_AVX2 SignedWords smaller(SignedWords a, SignedWords b) { return a < b ? a : b; }
-MESHVP_AVX2 SignedWords magnitude(Words x) { return SignedWords(x & ~cpu::kSignBit); }
-MESHVP_AVX2 SignedWords is_nan(Words x) { return magnitude(x) > static_cast<std::int32_t>(kExponent); }
-MESHVP_AVX2 SignedWords is_denormal(Words x) { return ((x & kExponent) == 0) & (magnitude(x) != 0); }
 
 /// A product in the form that the kernels take: whole blocks of rows, all columns, no mask and no offset.
 struct Dense {
@@ -361,17 +295,6 @@ MESHVP_AVX2 std::uint32_t multiply_dense(const Dense& tiles) {
   return multiply_int8(tiles);
 }
 
-/// Reads a row whose unused columns repeat its first four, so that they raise no flag of their own.
-MESHVP_AVX2 Words read_padded(const TensorRow& row, unsigned half, unsigned columns) {
-  const auto first_four = Words(_mm256_broadcast_ps(reinterpret_cast<const __m128*>(row.data())));
-  return SignedWords{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int>(columns - half * kLanes) ? read(row, half) : first_four;
-}
-
-MESHVP_AVX2 void write_columns(TensorRow& row, unsigned half, unsigned columns, Words words) {
-  write(row, half,
-        SignedWords{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<int>(columns - half * kLanes) ? words : read(row, half));
-}
-
 /// Makes any product dense. The enabled rows are packed together, and the last is repeated to fill a block.
 MESHVP_AVX2 std::uint32_t multiply_staged(const TileProduct& product, const TensorRow* a, const TensorRow* b,
                                           TensorRow* c) {
@@ -412,95 +335,20 @@ MESHVP_AVX2 std::uint32_t multiply_staged(const TileProduct& product, const Tens
   return flags;
 }
 
-// Quantise steps
-
-/// Sets lanes of `denormal` where a float operand is one.
-template <QuantiseStep kStep>
-MESHVP_AVX2 Words quantise_lanes(Words words, Words operand, SignedWords& denormal) {
-  const auto integers = SignedWords(words);
-  switch (kStep) {
-    case QuantiseStep::kIntegerToFloat: return Words(__builtin_convertvector(integers, Singles));
-    case QuantiseStep::kFloatToInteger: {
-      denormal |= is_denormal(words);
-      // The host gives the least integer for whatever is out of range.
-      const SignedWords too_large = (integers >= 0x4f000000) | is_nan(words);
-      return Words(_mm256_cvtps_epi32(Singles(words))) ^ Words(too_large);
-    }
-    case QuantiseStep::kRelu: return Words(larger(integers, SignedWords{}));
-    case QuantiseStep::kAddRow: return words + operand;
-    case QuantiseStep::kMultiplyByRow: {
-      denormal |= is_denormal(words) | is_denormal(operand);
-      const Words product = times(words, operand);
-      return is_nan(product) ? cpu::kCanonicalNan : product;
-    }
-    case QuantiseStep::kSaturateSigned:
-      return Words(smaller(larger(integers, SignedWords{} - 128), SignedWords{} + 127)) & 0xff;
-    default: return Words(smaller(larger(integers, SignedWords{}), SignedWords{} + 255));
-  }
-}
-
-template <QuantiseStep kStep>
-MESHVP_AVX2 std::uint32_t quantise_rows(const TileTransform& transform, const TensorRow& operand, TensorRow* tile) {
-  const bool by_row = transform.step == QuantiseStep::kAddColumn || transform.step == QuantiseStep::kMultiplyByColumn;
-  const unsigned rows = transform.rows;
-  const unsigned columns = transform.columns;
-  SignedWords denormal{};
-  // The second half goes first, since its padding must be the first four columns as they were.
-  for (unsigned half = columns > kLanes ? 2 : 1; half-- != 0;) {
-    const Words by_column = read_padded(operand, half, columns);
-    for (unsigned row = 0; row < rows; ++row) {
-      const Words second = by_row ? everywhere(operand[row]) : by_column;
-      write_columns(tile[row], half, columns,
-                    quantise_lanes<kStep>(read_padded(tile[row], half, columns), second, denormal));
-    }
-  }
-  return any(denormal) ? cpu::kDenormalInput : 0;
-}
-
-template <QuantiseStep kStep>
-MESHVP_AVX2 std::uint32_t quantise_floats(const TileTransform& transform, const TensorRow& operand, TensorRow* tile) {
-  if (transform.rounding == Rounding::kNearestAway) return quantise_tile_portably(transform, operand, tile);
-  const HostRules host{transform.rounding, true};
-  const std::uint32_t flags = quantise_rows<kStep>(transform, operand, tile);
-  return flags | HostRules::flags(HostRules::status());
-}
-
-std::uint32_t quantise_with_avx2(const TileTransform& transform, const TensorRow& operand, TensorRow* tile) {
-  using enum QuantiseStep;
-  switch (transform.step) {
-    case kIntegerToFloat: return quantise_floats<kIntegerToFloat>(transform, operand, tile);
-    case kFloatToInteger: return quantise_floats<kFloatToInteger>(transform, operand, tile);
-    case kMultiplyByRow:
-    case kMultiplyByColumn: return quantise_floats<kMultiplyByRow>(transform, operand, tile);
-    case kAddRow:
-    case kAddColumn: return quantise_rows<kAddRow>(transform, operand, tile);
-    case kRelu: return quantise_rows<kRelu>(transform, operand, tile);
-    case kSaturateSigned: return quantise_rows<kSaturateSigned>(transform, operand, tile);
-    case kSaturateUnsigned: return quantise_rows<kSaturateUnsigned>(transform, operand, tile);
-    default: return quantise_tile_portably(transform, operand, tile);
-  }
-}
-
 }  // namespace
+}  // namespace avx2
 #endif
 
 std::uint32_t multiply_tiles(const TileProduct& product, const TensorRow* a, const TensorRow* b, TensorRow* c) {
 #ifdef __x86_64__
-  if (host_has_avx2() && (product.type != TensorType::kFp32 || product.rounding != Rounding::kNearestAway)) {
+  if (host_has_avx2() && (product.type != TensorType::kFp32 || product.rounding != cpu::Rounding::kNearestAway)) {
     const bool all_enabled = (~product.row_mask & ((1U << product.rows) - 1)) == 0;
     const bool dense =
-        all_enabled && product.rows % kBlockRows == 0 && product.columns == kTileSize && product.a_offset == 0;
-    return dense ? multiply_dense({product, a, b, c}) : multiply_staged(product, a, b, c);
+        all_enabled && product.rows % avx2::kBlockRows == 0 && product.columns == kTileSize && product.a_offset == 0;
+    return dense ? avx2::multiply_dense({product, a, b, c}) : avx2::multiply_staged(product, a, b, c);
   }
 #endif
   return multiply_tiles_portably(product, a, b, c);
-}
-
-std::uint32_t quantise_tile(const TileTransform& transform, const TensorRow& operand, TensorRow* tile) {
-#ifdef __x86_64__
-  if (host_has_avx2()) return quantise_with_avx2(transform, operand, tile);
-#endif
-  return quantise_tile_portably(transform, operand, tile);
 }
 
 }  // namespace meshvp::et

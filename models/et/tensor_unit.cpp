@@ -1,0 +1,355 @@
+#include "models/et/tensor_unit.h"
+
+#include <algorithm>
+#include <bit>
+#include <optional>
+#include <span>
+#include <utility>
+#include <variant>
+
+#include "models/et/minion_hart.h"
+#include "models/et/tensor_execution.h"
+#include "models/riscv/translator.h"
+
+namespace meshvp::et {
+namespace {
+
+enum Csr : std::uint16_t {
+  kReduce = 0x800,
+  kMultiply = 0x801,
+  kConvolutionSize = 0x802,
+  kConvolutionControl = 0x803,
+  kTeam = 0x804,
+  kMask = 0x805,
+  kQuantise = 0x806,
+  kError = 0x808,
+  kWait = 0x830,
+  kLoad = 0x83f,
+  kLoadL2 = 0x85f,
+  kStore = 0x87f,
+};
+
+/// The events of `tensor_wait` that can be outstanding.
+enum Event : std::uint8_t { kLoad0 = 0, kLoad1 = 1, kMultiplied = 7, kTransferred = 9, kQuantised = 10 };
+
+constexpr const char* kTeamReason = "the rest of a cooperative tensor load's team";
+constexpr const char* kPartnerReason = "a tensor transfer's partner, with the same register count";
+
+struct TeamLoad {
+  TensorLoad load;
+  Team team;
+};
+
+/// The commands that use the vector registers, in order. There is at most one of each kind.
+class Queue {
+ public:
+  using Command = std::variant<TensorMultiply, TensorQuantise, TensorTransfer>;
+
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  void push(const Command& command) { commands_[size_++] = command; }
+  void pop() { std::copy(commands_.begin() + 1, commands_.begin() + size_--, commands_.begin()); }
+
+  template <typename Kind>
+  [[nodiscard]] const Kind* head() const {
+    return empty() ? nullptr : std::get_if<Kind>(commands_.data());
+  }
+  template <typename Kind>
+  [[nodiscard]] const Kind* find() const {
+    for (unsigned i = 0; i < size_; ++i) {
+      if (const auto* command = std::get_if<Kind>(&commands_[i])) return command;
+    }
+    return nullptr;
+  }
+
+  /// What the command at the head waits for.
+  [[nodiscard]] const char* reason() const { return head<TensorTransfer>() != nullptr ? kPartnerReason : kTeamReason; }
+
+ private:
+  std::array<Command, std::variant_size_v<Command>> commands_;
+  unsigned size_ = 0;
+};
+
+}  // namespace
+
+struct TensorUnit::Engines {
+  TensorBuffers buffers;
+  /// The load on each engine that waits for its team.
+  std::array<std::optional<TeamLoad>, TensorLoad::kTenB + 1> loads;
+  /// The size of the TenB load that no multiply has yet claimed.
+  unsigned unpaired_lines = 0;
+  Queue queue;
+  bool hart_waits = false;
+
+  [[nodiscard]] bool has_operands(const TensorMultiply& multiply) const {
+    return !multiply.b_in_tenb || !loads[TensorLoad::kTenB];
+  }
+};
+
+TensorUnit::TensorUnit(MinionHart& hart) : hart_{hart} {}
+TensorUnit::~TensorUnit() = default;
+
+TensorUnit::Engines& TensorUnit::engines() {
+  if (!engines_) engines_ = std::make_unique<Engines>();
+  return *engines_;
+}
+
+void TensorUnit::clear_scratchpad() {
+  if (engines_) engines_->buffers.scratchpad = {};
+}
+
+void TensorUnit::reset() {
+  registers_ = {};
+  guards_registers_ = false;
+  engines_.reset();
+}
+
+void TensorUnit::transfer(Archive& archive) {
+  bool used = engines_ != nullptr;
+  archive(registers_, guards_registers_, used);
+  if (used) {
+    archive(engines());
+  } else {
+    engines_.reset();
+  }
+}
+
+// CSRs
+
+bool TensorUnit::has_csr(unsigned number) {
+  return (number >= kReduce && number <= kQuantise) || number == kError || number == kWait || number == kLoad ||
+         number == kLoadL2 || number == kStore;
+}
+
+Flow TensorUnit::read_csr(unsigned number, std::uint64_t& value) const {
+  value = 0;
+  switch (number) {
+    case kError: value = registers_.error; return Flow::kNext;
+    case kWait: return Flow::kNext;
+    case kMask: value = registers_.mask; break;
+    case kConvolutionSize:
+    case kConvolutionControl:
+    case kLoadL2: break;
+    default:
+      if (hart_.thread() != 0) return Flow::kFault;
+  }
+  return hart_.tensor_enabled() ? Flow::kNext : Flow::kFault;
+}
+
+Flow TensorUnit::write_csr(unsigned number, std::uint64_t value) {
+  const std::uint64_t x31 = hart_.x[31];
+  switch (number) {
+    case kWait: return wait(value & 15);
+    case kLoad: return issue(TensorLoad::decode(value, x31, mask()));
+    case kStore: return issue(TensorStore::decode(value, x31));
+    case kLoadL2: return report_fault(execute(TensorLoadL2::decode(value, x31, mask()), hart_, hart_.shire_id()));
+    case kMultiply: {
+      const auto multiply = TensorMultiply::decode(value, mask(), hart_.rounding_for());
+      return multiply ? issue(*multiply) : Flow::kFault;
+    }
+    case kQuantise: {
+      const auto rounding = hart_.rounding_for();
+      return rounding ? issue(TensorQuantise::decode(value, *rounding)) : Flow::kFault;
+    }
+    case kReduce: {
+      const auto transfer = TensorTransfer::decode(value, hart_.minion_id(), hart_.rounding_for());
+      return transfer ? issue(*transfer) : Flow::kFault;
+    }
+    case kTeam: registers_.team = Team::decode(value); break;
+    case kMask: registers_.mask = value; break;
+    case kError: registers_.error = value & 0x3ff; break;
+    default:
+      (number == kConvolutionSize ? registers_.convolution_size : registers_.convolution_control) = value;
+      registers_.mask = convolution_mask(registers_.convolution_size, registers_.convolution_control);
+  }
+  return Flow::kNext;
+}
+
+bool TensorUnit::require_scratchpad() {
+  if (hart_.scratchpad_enabled()) return true;
+  report(TensorError::kScratchpadOff);
+  return false;
+}
+
+Flow TensorUnit::report_fault(Flow flow) {
+  if (flow != Flow::kFault) return flow;
+  report(TensorError::kMemoryFault);
+  return Flow::kNext;
+}
+
+// Issue
+
+Flow TensorUnit::issue(const TensorLoad& load) {
+  Engines& unit = engines();
+  const bool to_tenb = load.engine == TensorLoad::kTenB;
+  const auto* queued = unit.queue.find<TensorMultiply>();
+  if (unit.loads[load.engine]) return block(kTeamReason);
+  if (to_tenb && queued != nullptr && queued->b_in_tenb) return block(unit.queue.reason());
+  if (load.cooperative && !hart_.cooperative()) return Flow::kFault;
+  if (!require_scratchpad()) return Flow::kNext;
+  if (load.kind_is_reserved()) {
+    report(TensorError::kReservedLoadKind);
+    return Flow::kNext;
+  }
+  const Flow flow = load.cooperative ? join_team(load) : report_fault(execute(load, hart_, unit.buffers));
+  if (to_tenb && flow == Flow::kNext) unit.unpaired_lines = load.lines;
+  return flow;
+}
+
+Flow TensorUnit::issue(const TensorMultiply& multiply) {
+  Engines& unit = engines();
+  if (unit.queue.find<TensorMultiply>() != nullptr) return block(unit.queue.reason());
+  const bool paired = std::exchange(unit.unpaired_lines, 0) == (multiply.b_in_tenb ? multiply.product.depth : 0);
+  if (!paired) report(TensorError::kUnpairedTenB);
+  if (!require_scratchpad() || !paired) return Flow::kNext;
+  if (!unit.queue.empty() || !unit.has_operands(multiply)) return enqueue(multiply);
+  hart_.float_flags |= execute(multiply, unit.buffers, hart_.f);
+  return Flow::kNext;
+}
+
+Flow TensorUnit::issue(const TensorQuantise& quantise) {
+  const Queue& queue = engines().queue;
+  if (queue.find<TensorQuantise>() != nullptr) return block(queue.reason());
+  if (std::any_of(quantise.steps.begin(), quantise.steps.end(), needs_operand) && !require_scratchpad())
+    return Flow::kNext;
+  return enqueue(quantise);
+}
+
+Flow TensorUnit::issue(const TensorStore& store) {
+  Engines& unit = engines();
+  if (store.from_scratchpad && !require_scratchpad()) return Flow::kNext;
+  if (!store.shape_is_legal()) {
+    report(TensorError::kIllegalStore);
+    return Flow::kNext;
+  }
+  if (store.minions > 1 && !hart_.cooperative()) return Flow::kFault;
+  // Only this hart can reach memory with its own rights, so it waits here instead of queueing the store.
+  if (!store.from_scratchpad && !unit.queue.empty()) return block(unit.queue.reason());
+  return report_fault(execute(store, hart_, unit.buffers, hart_.f));
+}
+
+Flow TensorUnit::issue(const TensorTransfer& transfer) {
+  using Role = TensorTransfer::Role;
+  const Queue& queue = engines().queue;
+  if (queue.find<TensorTransfer>() != nullptr) return block(queue.reason());
+  if (transfer.role == Role::kBystander) return Flow::kNext;
+  if (transfer.partner == hart_.minion_id() || (transfer.role == Role::kReceiver && transfer.function_is_reserved())) {
+    report(TensorError::kIllegalTransfer);
+    return Flow::kNext;
+  }
+  if (transfer.count == 0) return Flow::kNext;
+  return hart_.in_order() ? enqueue(transfer) : Flow::kRetry;
+}
+
+// Waiting
+
+Flow TensorUnit::block(const char* reason) {
+  engines_->hart_waits = true;
+  hart_.suspend(Processor::Activity::kBlocked, reason);
+  return Flow::kRetry;
+}
+
+Flow TensorUnit::wait(unsigned event) {
+  if (!engines_) return Flow::kNext;
+  if (event == kLoad0 || event == kLoad1) return engines_->loads[event] ? block(kTeamReason) : Flow::kNext;
+  const Queue& queue = engines_->queue;
+  const bool busy = (event == kMultiplied && queue.find<TensorMultiply>() != nullptr) ||
+                    (event == kTransferred && queue.find<TensorTransfer>() != nullptr) ||
+                    (event == kQuantised && queue.find<TensorQuantise>() != nullptr);
+  return busy ? block(queue.reason()) : Flow::kNext;
+}
+
+void TensorUnit::lower_prologue(riscv::Translator& translator) const {
+  if (!guards_registers_) return;
+  const riscv::Instruction* instruction = hart_.traits().instructions->decode(translator.word().bits);
+  if (instruction != nullptr && (instruction->needs & riscv::kFloatOn) != 0) translator.call<await_registers>();
+}
+
+Flow TensorUnit::await_registers(MinionHart& hart, riscv::Word /*word*/) {
+  TensorUnit& unit = hart.tensor;
+  const Queue& queue = unit.engines().queue;
+  if (!queue.empty()) return unit.block(queue.reason());
+  unit.guards_registers_ = false;
+  hart.refresh();
+  return Flow::kRetry;
+}
+
+// Commands that involve other minions
+
+Flow TensorUnit::join_team(const TensorLoad& load) {
+  if (!hart_.in_order()) return Flow::kRetry;
+  const Team team = registers_.team;
+  const unsigned own_place = hart_.minion_id() % hart_.minions_per_shire();
+
+  std::array<TensorUnit*, 32> others{};
+  unsigned count = 0;
+  bool complete = own_place < others.size() && (team.members >> own_place & 1) != 0;
+  // From the top, since minions mostly arrive from the bottom.
+  for (std::uint32_t rest = team.members; complete && rest != 0; rest -= std::bit_floor(rest)) {
+    const unsigned place = 31 - std::countl_zero(rest);
+    if (place == own_place) continue;
+    MinionHart* member = hart_.find_minion(hart_.minion_id() - own_place + place);
+    const auto* waiting = member != nullptr ? &member->tensor.engines().loads[load.engine] : nullptr;
+    complete = waiting != nullptr && waiting->has_value() && (*waiting)->team == team;
+    if (complete) others[count++] = &member->tensor;
+  }
+  if (!complete) {
+    engines_->loads[load.engine] = TeamLoad{load, team};
+    return Flow::kNext;
+  }
+
+  // The last to arrive reads for everyone, as one minion does on the chip. In its turn, no access is retried.
+  report_fault(execute(load, hart_, engines_->buffers));
+  for (TensorUnit* other : std::span{others.data(), count}) {
+    std::optional<TeamLoad>& waiting = other->engines_->loads[load.engine];
+    other->report_fault(execute(waiting->load, hart_, other->engines_->buffers));
+    waiting.reset();
+    other->advance();
+  }
+  return Flow::kNext;
+}
+
+template <typename Command>
+Flow TensorUnit::enqueue(const Command& command) {
+  engines_->queue.push(command);
+  advance();
+  if (engines_->queue.empty() || guards_registers_) return Flow::kNext;
+  guards_registers_ = true;
+  hart_.refresh();
+  return Flow::kLeave;
+}
+
+void TensorUnit::advance() {
+  Engines& unit = *engines_;
+  for (; !unit.queue.empty(); unit.queue.pop()) {
+    if (const auto* multiply = unit.queue.head<TensorMultiply>()) {
+      if (!unit.has_operands(*multiply)) break;
+      hart_.float_flags |= execute(*multiply, unit.buffers, hart_.f);
+    } else if (const auto* quantise = unit.queue.head<TensorQuantise>()) {
+      hart_.float_flags |= execute(*quantise, unit.buffers, hart_.f);
+    } else if (!meet_partner(*unit.queue.head<TensorTransfer>())) {
+      break;
+    }
+  }
+  if (std::exchange(unit.hart_waits, false)) hart_.wake();
+}
+
+bool TensorUnit::meet_partner(const TensorTransfer& transfer) {
+  MinionHart* partner = hart_.find_minion(transfer.partner);
+  if (partner == nullptr) return false;
+  Queue& queue = partner->tensor.engines().queue;
+  const auto* other = queue.head<TensorTransfer>();
+  if (other == nullptr || other->partner != hart_.minion_id() || other->role == transfer.role ||
+      other->count != transfer.count) {
+    return false;
+  }
+  if (transfer.role == TensorTransfer::Role::kSender) {
+    partner->float_flags |= execute(transfer, hart_.f, *other, partner->f);
+  } else {
+    hart_.float_flags |= execute(*other, partner->f, transfer, hart_.f);
+  }
+  queue.pop();
+  partner->tensor.advance();
+  return true;
+}
+
+}  // namespace meshvp::et
