@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,6 +35,10 @@ struct Start {
     BitMask minions{1};
     unsigned threads = 1;
     std::optional<std::uint64_t> entry;  ///< Of the first ELF file, for harts with no fixed reset address.
+    /// Finds a symbol in the ELF files.
+    std::function<std::optional<std::uint64_t>(std::string_view)> symbol = [](std::string_view) {
+      return std::nullopt;
+    };
   };
   std::optional<BareMetal> bare_metal;  ///< Otherwise the board boots as it does at power-on.
 };

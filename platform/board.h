@@ -1,0 +1,110 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "models/core/clock.h"
+#include "models/core/simulation.h"
+#include "models/core/value.h"
+#include "platform/elf_file.h"
+
+namespace meshvp {
+
+class HostBridge;
+struct Start;
+
+struct BoardOptions {
+  SimulationOptions simulation;
+  std::vector<std::filesystem::path> overlays;
+  std::vector<std::string> sets;     ///< Each as PATH=VALUE.
+  std::optional<Cycles> max_cycles;  ///< Of the core clock.
+};
+
+/// What a board's file says of the whole, with overlays and sets applied.
+struct BoardSummary {
+  std::filesystem::path file;
+  std::string description;
+  Value::Map parameters;
+  std::vector<std::pair<std::string, Clock>> clocks;  ///< The core clock is first.
+};
+
+/// A netlist, built and wired in a simulation of its own. Bad input throws an InputError.
+class Board {
+ public:
+  /// `board` is a packaged name or a path.
+  explicit Board(const std::string& board, const BoardOptions& options = {});
+  Board(const Board&) = delete;
+  Board& operator=(const Board&) = delete;
+  ~Board();
+
+  [[nodiscard]] Simulation& simulation() const { return *simulation_; }
+  [[nodiscard]] const BoardSummary& summary() const;
+  [[nodiscard]] const Clock& core_clock() const { return summary().clocks.front().second; }
+
+  /// The first model that implements `Interface`, or null. The caller includes models/core/model.h.
+  template <typename Interface>
+  [[nodiscard]] Interface* find() const {
+    for (const auto& model : simulation_->models()) {
+      if (auto* found = dynamic_cast<Interface*>(model.get())) return found;
+    }
+    return nullptr;
+  }
+  /// Throws if the board has none.
+  [[nodiscard]] HostBridge& host_bridge() const;
+
+  // Debug transport through the board's `debug_port`. It takes no time, and works after a verdict too.
+  // If some of the range is outside memory, the error begins with `what`, such as a file's name.
+
+  /// Puts the segments at their physical addresses, and remembers the symbols.
+  void load(const ElfFile& program);
+  void write(std::uint64_t address, std::span<const std::byte> data, std::string_view what);
+  void read(std::uint64_t address, std::span<std::byte> data, std::string_view what) const;
+
+  /// Loads the board's ROMs and lets it boot.
+  void power_on();
+  /// Leaves reset with only what the caller has loaded.
+  void start(const Start& start);
+  /// Runs until there is a verdict or nothing can happen. Then a blocked hart means deadlock; none means a pass.
+  Verdict run();
+  /// Has the models hand over any output that they hold back.
+  void stop();
+
+  /// Makes known the symbols of a program that lies `shift` above its linked addresses. Later programs come first.
+  void add_symbols(const ElfFile& program, std::uint64_t shift = 0);
+  [[nodiscard]] std::optional<std::uint64_t> address_of(std::string_view symbol) const;
+  /// As in "0x8000101c (main+0x1c)".
+  [[nodiscard]] std::string describe(std::uint64_t address) const;
+  /// Who runs or waits where: a line for each group of harts that do the same.
+  [[nodiscard]] std::string describe_harts() const;
+
+  /// Every counter, by path.
+  [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> counters() const;
+  /// Elapsed on the host since the board began to open.
+  [[nodiscard]] std::chrono::duration<double> host_time() const;
+
+ private:
+  struct Parts;
+
+  std::chrono::steady_clock::time_point opened_ = std::chrono::steady_clock::now();
+  std::unique_ptr<Simulation> simulation_;
+  std::unique_ptr<Parts> parts_;
+};
+
+struct PackagedBoard {
+  std::string name;
+  std::string description;
+};
+
+/// Sorted by name.
+std::vector<PackagedBoard> packaged_boards();
+
+}  // namespace meshvp

@@ -1,0 +1,76 @@
+// How a command joins the meshvp program: one .cpp file in this folder, ending in MESHVP_COMMAND.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/core/convert.h"
+#include "models/core/port.h"
+#include "models/core/simulation.h"
+
+namespace meshvp::cli {
+
+/// Declares what a command takes. A name without dashes, such as "BOARD", is a positional argument.
+class Options {
+ public:
+  struct Option {
+    std::string name;
+    std::string placeholder;  ///< As in "FILE".
+    std::string help;
+    Need need = Need::kOptional;
+    bool repeats = false;
+  };
+  /// Gets each value given. Its `fail` names the option.
+  using Handler = std::function<void(const Value&)>;
+
+  virtual void handle(const Option& option, Handler handler) = 0;
+  virtual void flag(const std::string& name, const std::string& help, std::function<void()> given) = 0;
+  /// A word with options of its own, as in `demo matmul`. The command's options are accepted after it too.
+  virtual Options& subcommand(const std::string& name, const std::string& help, std::function<void()> chosen) = 0;
+
+  /// Stores the value, written as in a netlist. `T` is any type with a Convert.
+  template <typename T>
+  void add(const Option& option, T& target) {
+    handle(option, [&target](const Value& value) { target = parse<T>(value); });
+  }
+  template <typename T>
+  void add(const Option& option, std::optional<T>& target) {
+    handle(option, [&target](const Value& value) { target = parse<T>(value); });
+  }
+  template <typename T>
+  void add(Option option, std::vector<T>& target) {
+    option.repeats = true;
+    handle(option, [&target](const Value& value) { target.push_back(parse<T>(value)); });
+  }
+
+ protected:
+  ~Options() = default;
+};
+
+class Command {
+ public:
+  virtual ~Command() = default;
+
+  virtual void declare(Options& options) = 0;
+  /// An InputError that leaves this is printed, and gives status 2. The program exits without destroying the
+  /// command, so a board kept in a member costs no time to close.
+  virtual ExitStatus run() = 0;
+};
+
+struct CommandType {
+  std::string name;
+  std::string help;
+  std::string examples;  ///< Command lines, one a line.
+  std::unique_ptr<Command> (*make)();
+};
+
+bool enrol_command(CommandType type);
+
+}  // namespace meshvp::cli
+
+#define MESHVP_COMMAND(Type, name, help, examples)                                   \
+  [[maybe_unused]] static const bool kEnrolled##Type = ::meshvp::cli::enrol_command( \
+      {name, help, examples, []() -> std::unique_ptr<::meshvp::cli::Command> { return std::make_unique<Type>(); }})
