@@ -195,7 +195,7 @@ enum EtFirmwareErrorKind { kEtErrorUnknownCommand = 0, kEtErrorFirmwareException
 
 struct EtFirmwareErrorEvent {
   struct EtMessageHeader header;
-  uint64_t detail;  ///< the unknown command's header, or the hart that failed
+  uint64_t detail;  ///< the unknown command's tag, or the hart that failed
   uint32_t kind;
   uint32_t reserved;
 };

@@ -107,7 +107,7 @@ struct EtServiceDirectory {
 static_assert(sizeof(struct EtServiceDirectory) == 96, "EtServiceDirectory");
 
 /// A ring of `capacity` bytes follows. The producer moves `head` and the consumer `tail`, after copying.
-/// One byte always stays free, and a message may wrap. Every message is a multiple of 8 bytes long.
+/// One byte always stays free, and a message may wrap. Responses are multiples of 8 bytes long.
 struct EtQueueHeader {
   uint64_t head;
   uint64_t tail;

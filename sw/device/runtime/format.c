@@ -7,7 +7,7 @@
 struct Output {
   char* text;
   size_t capacity;
-  size_t length;
+  size_t length;  ///< counts on past the capacity
 };
 
 struct Field {
@@ -26,8 +26,11 @@ struct Decimal {
 };
 
 static void put(struct Output* out, char character) {
-  if (out->length < out->capacity) out->text[out->length++] = character;
+  if (out->length < out->capacity) out->text[out->length] = character;
+  ++out->length;
 }
+
+static size_t stored(const struct Output* out) { return out->length < out->capacity ? out->length : out->capacity; }
 
 static void put_text(struct Output* out, const char* text, int limit) {
   for (int i = 0; i != limit && text[i] != '\0'; ++i) put(out, text[i]);
@@ -43,13 +46,10 @@ static void put_number(struct Output* out, uint64_t value, unsigned base, char t
 
 /// Widens the field that began at `start`, by inserting `fill` at `at`.
 static void pad(struct Output* out, size_t start, size_t width, size_t at, char fill) {
-  while (out->length - start < width && at < out->capacity) {
-    const bool full = out->length == out->capacity;
-    put(out, fill);
-    for (size_t i = out->length - 1; i > at; --i) out->text[i] = out->text[i - 1];
-    out->text[at] = fill;
-    if (full) --width;
-  }
+  if (out->length - start >= width) return;
+  const size_t gap = width - (out->length - start);
+  out->length += gap;
+  for (size_t i = stored(out); i-- > at;) out->text[i] = i < at + gap ? fill : out->text[i - gap];
 }
 
 /// Trades powers of two for powers of ten, keeping as many bits as fit.
@@ -211,6 +211,6 @@ size_t et_format(char* text, size_t size, const char* format, va_list arguments)
     if (*format != '\0') put_field(&out, field, *format++, &rest);
   }
   va_end(rest);
-  text[out.length] = '\0';
-  return out.length;
+  text[stored(&out)] = '\0';
+  return stored(&out);
 }
