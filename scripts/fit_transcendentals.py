@@ -65,7 +65,7 @@ def observe(emulator: str, instruction: int, arguments: Singles) -> Reals:
 
 @dataclass(frozen=True)
 class Function:
-    """An instruction and its datapath, which models/et/transcendental.cpp describes."""
+    """An instruction and its datapath, which models/et/transcendental.h describes."""
 
     name: str
     instruction: int

@@ -6,8 +6,6 @@
 #include <cstdint>
 #include <cstring>
 
-#include "models/cpu/soft_float_parts.h"
-
 namespace meshvp::et {
 
 inline constexpr unsigned kLanes = 8;
@@ -67,46 +65,6 @@ auto fold(Vector lanes, Combine combine) {
 inline SignedWords clamped(SignedWords value, std::int32_t low, std::int32_t high) {
   value = value < low ? low : value;
   return value > high ? high : value;
-}
-
-/// The upper half of each unsigned 64-bit product.
-inline Words multiply_high(Words a, Words b) {
-  using Pairs = std::uint64_t __attribute__((vector_size(32)));
-  constexpr std::uint64_t kLow = 0xffffffff;
-  const auto left = __builtin_bit_cast(Pairs, a);
-  const auto right = __builtin_bit_cast(Pairs, b);
-  return __builtin_bit_cast(Words, ((left & kLow) * (right & kLow)) >> 32 | (((left >> 32) * (right >> 32)) & ~kLow));
-}
-
-/// Eight operands as the chip reads them: denormals flushed, with the flags that reading raises.
-struct FloatLanes {
-  explicit FloatLanes(Words bits, cpu::FloatFormat format = cpu::kSingle) : sign{bits & format.sign_bit()} {
-    const SignedWords raw = as_signed(bits & (format.sign_bit() - 1));
-    const SignedWords tiny = raw < static_cast<std::int32_t>(format.smallest_normal());
-    magnitude = raw & ~tiny;
-    nan = raw > static_cast<std::int32_t>(format.infinity());
-    flags = when(raw != magnitude, cpu::kDenormalInput) |
-            when(nan & (raw < static_cast<std::int32_t>(format.canonical_nan())), cpu::kInvalid);
-  }
-
-  Words sign;
-  SignedWords magnitude;
-  SignedWords nan;
-  Words flags;
-};
-
-struct LaneResults {
-  Words values;
-  Words flags;
-};
-
-template <auto kOperation>
-std::uint32_t apply_to_lanes(std::uint32_t* result, const std::uint32_t* source, unsigned mask,
-                             cpu::Rounding rounding) {
-  const LaneResults results = kOperation(load_words(source), rounding);
-  const SignedWords active = lanes_of(mask);
-  store_words(result, active ? results.values : load_words(result));
-  return fold(when(active, results.flags), [](Words a, Words b) { return a | b; });
 }
 
 }  // namespace meshvp::et

@@ -1,5 +1,6 @@
 #include "models/et/packed_arithmetic.h"
 
+#include "models/cpu/soft_float_parts.h"
 #include "models/et/lanes.h"
 
 namespace meshvp::et {
@@ -14,6 +15,37 @@ constexpr std::int32_t kBiasDifference = (kSingle.bias() - kHalf.bias()) << kSin
 constexpr std::int32_t kHalfInfinity = kHalf.infinity();
 constexpr std::int32_t kSingleInfinity = kSingle.infinity();
 constexpr std::int32_t kOne = 0x3f800000;
+
+/// Eight operands as the chip reads them: denormals flushed, with the flags that reading raises.
+struct FloatLanes {
+  explicit FloatLanes(Words bits, cpu::FloatFormat format = cpu::kSingle) : sign{bits & format.sign_bit()} {
+    const SignedWords raw = as_signed(bits & (format.sign_bit() - 1));
+    const SignedWords tiny = raw < static_cast<std::int32_t>(format.smallest_normal());
+    magnitude = raw & ~tiny;
+    nan = raw > static_cast<std::int32_t>(format.infinity());
+    flags = when(raw != magnitude, cpu::kDenormalInput) |
+            when(nan & (raw < static_cast<std::int32_t>(format.canonical_nan())), cpu::kInvalid);
+  }
+
+  Words sign;
+  SignedWords magnitude;
+  SignedWords nan;
+  Words flags;
+};
+
+struct LaneResults {
+  Words values;
+  Words flags;
+};
+
+template <auto kOperation>
+std::uint32_t apply_to_lanes(std::uint32_t* result, const std::uint32_t* source, unsigned mask,
+                             cpu::Rounding rounding) {
+  const LaneResults results = kOperation(load_words(source), rounding);
+  const SignedWords active = lanes_of(mask);
+  store_words(result, active ? results.values : load_words(result));
+  return fold(when(active, results.flags), [](Words a, Words b) { return a | b; });
+}
 
 /// Rounds magnitudes to multiples of `unit`, a power of two.
 SignedWords rounded(SignedWords magnitude, SignedWords unit, Words sign, Rounding rounding) {

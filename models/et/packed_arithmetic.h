@@ -16,9 +16,4 @@ PackedFunction single_to_half;
 PackedFunction round_to_integral;
 PackedFunction fractional_part;
 
-/// The chip's approximations to 1/x, 2^x and log2(x), which ignore the rounding mode.
-PackedFunction reciprocal;
-PackedFunction exponential;
-PackedFunction logarithm;
-
 }  // namespace meshvp::et

@@ -1,5 +1,6 @@
 #include "models/et/packed_arithmetic.h"
 #include "models/et/packed_lowering.h"
+#include "models/et/transcendental.h"
 
 namespace meshvp::et {
 namespace {
@@ -42,6 +43,12 @@ Flow apply_rounded(PackedFunction* function, MinionHart& hart, Word word, std::o
 template <PackedFunction* kFunction>
 Flow apply(MinionHart& hart, Word word) {
   return apply_rounded(kFunction, hart, word, cpu::Rounding::kNearestEven);
+}
+
+template <auto kFunction>
+Flow approximate(MinionHart& hart, Word word) {
+  kFunction(hart.f[word.rd()], hart.f[word.rs1()], hart.m[0], hart.float_flags);
+  return Flow::kNext;
 }
 
 Flow convert_to_half(MinionHart& hart, Word word) {
@@ -87,10 +94,10 @@ constexpr auto kTable = std::to_array<riscv::Instruction>({
     {"ffrc.ps", {0x5820007b, 0xfff0707f}, "fd,fs1", Unit::kFloat, call<apply<fractional_part>>, kFloatOn},
     {"fclass.ps", {0xe000107b, 0xfff0707f}, "fd,fs1", Unit::kLanes, call<map_lanes<cpu::classify>>, kFloatOn},
     {"fround.ps", {0x5810007b, 0xfff0007f}, "fd,fs1,rm", Unit::kFloat, call<round_lanes>, kFloatOn},
-    {"flog.ps", {0x5830007b, 0xfff0707f}, "fd,fs1", Unit::kTranscendental, call<apply<logarithm>>, kFloatOn},
-    {"fexp.ps", {0x5840007b, 0xfff0707f}, "fd,fs1", Unit::kTranscendental, call<apply<exponential>>, kFloatOn},
+    {"flog.ps", {0x5830007b, 0xfff0707f}, "fd,fs1", Unit::kTranscendental, call<approximate<logarithm>>, kFloatOn},
+    {"fexp.ps", {0x5840007b, 0xfff0707f}, "fd,fs1", Unit::kTranscendental, call<approximate<exponential>>, kFloatOn},
     {"fsin.ps", {0x5860007b, 0xfff0707f}, "fd,fs1", Unit::kSystem, trap<kEmulate>},
-    {"frcp.ps", {0x5870007b, 0xfff0707f}, "fd,fs1", Unit::kTranscendental, call<apply<reciprocal>>, kFloatOn},
+    {"frcp.ps", {0x5870007b, 0xfff0707f}, "fd,fs1", Unit::kTranscendental, call<approximate<reciprocal>>, kFloatOn},
     {"frsq.ps", {0x5880007b, 0xfff0707f}, "fd,fs1", Unit::kSystem, trap<kEmulate>},
 });
 static_assert(no_overlaps(kTable));

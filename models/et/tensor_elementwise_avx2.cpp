@@ -1,4 +1,5 @@
-#include "models/et/tensor_avx2.h"
+#include "models/et/avx2.h"
+#include "models/et/tensor_arithmetic.h"
 
 // NOLINTBEGIN(portability-simd-intrinsics)
 namespace meshvp::et {

@@ -3,7 +3,6 @@
 #include <gtest/gtest.h>
 
 #include <array>
-#include <bit>
 #include <cfenv>
 #include <cmath>
 #include <utility>
@@ -19,8 +18,7 @@ using cpu::Rounding;
 using cpu::SoftFloat;
 using Outcome = std::pair<std::uint32_t, std::uint32_t>;
 
-std::uint32_t bits(float value) { return std::bit_cast<std::uint32_t>(value); }
-float value(std::uint32_t pattern) { return std::bit_cast<float>(pattern); }
+using testing::bits;
 
 /// Runs one lane, between inactive lanes that would raise flags.
 Outcome run(PackedFunction* function, std::uint32_t argument, Rounding rounding = Rounding::kNearestEven) {
@@ -64,39 +62,11 @@ TEST(PackedArithmetic, TheFractionalPartKeepsTheSign) {
   EXPECT_EQ(run(fractional_part, 1), Outcome(0, cpu::kDenormalInput));
 }
 
-TEST(PackedArithmetic, RaisesNoFlagOnTheHost) {
+TEST(PackedArithmetic, TheFractionalPartRaisesNoFlagOnTheHost) {
   testing::CornerFloats random{5};
-  for (PackedFunction* function : {fractional_part, logarithm}) {
-    std::feclearexcept(FE_ALL_EXCEPT);
-    for (int trial = 0; trial < 2000; ++trial) run(function, random.any());
-    EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), 0);
-  }
-}
-
-TEST(Transcendentals, StayWithinThreeUlpsOfTheTrueValue) {
-  testing::CornerFloats random{6};
-  const auto ulps = [](Outcome outcome, double truth) {
-    return std::fabs(value(outcome.first) - truth) / std::ldexp(1.0, std::ilogb(truth) - 23);
-  };
-  for (int trial = 0; trial < 20'000; ++trial) {
-    const float x = value((121 + random.below(12)) << 23 | (1 + random.below(0x7fffff)));
-    ASSERT_LE(ulps(run(reciprocal, bits(-x)), -1.0 / x), 1.01) << x;
-    ASSERT_LE(ulps(run(exponential, bits(-x)), std::exp2(-double{x})), 1.5) << x;
-    ASSERT_LE(ulps(run(logarithm, bits(x)), std::log2(double{x})), 2.5) << x;
-  }
-}
-
-TEST(Transcendentals, SpecialArguments) {
-  EXPECT_EQ(run(reciprocal, bits(-0.0F)), Outcome(bits(-INFINITY), cpu::kDivideByZero));
-  EXPECT_EQ(run(reciprocal, bits(0x1p126F)), Outcome(bits(0x1p-126F), 0));
-  EXPECT_EQ(run(reciprocal, bits(0x1p126F) + 1), Outcome(0, 0));
-  EXPECT_EQ(run(exponential, bits(-126)), Outcome(bits(0x1p-126F), 0));
-  EXPECT_EQ(run(exponential, bits(-126) + 1), Outcome(0, 0));
-  EXPECT_EQ(run(exponential, bits(128)), Outcome(bits(INFINITY), 0));
-  EXPECT_EQ(run(logarithm, 1), Outcome(bits(-INFINITY), cpu::kDenormalInput));
-  EXPECT_EQ(run(logarithm, bits(-1)), Outcome(cpu::kCanonicalNan, cpu::kInvalid));
-  EXPECT_EQ(run(logarithm, bits(0.125F)), Outcome(bits(-3), 0));
-  EXPECT_EQ(run(logarithm, bits(1)), Outcome(0, 0));
+  std::feclearexcept(FE_ALL_EXCEPT);
+  for (int trial = 0; trial < 2000; ++trial) run(fractional_part, random.any());
+  EXPECT_EQ(std::fetestexcept(FE_ALL_EXCEPT), 0);
 }
 
 TEST(GraphicsArithmetic, NormalisedIntegersSurviveARoundTrip) {

@@ -2,7 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <bit>
 #include <cfenv>
 #include <utility>
 
@@ -12,12 +11,10 @@ namespace meshvp::et {
 namespace {
 
 using cpu::Rounding;
-using testing::CornerFloats;
+using testing::bits, testing::CornerFloats;
 
 constexpr std::uint32_t kInfinity = 0x7f800000;
 constexpr int kTrials = 4000;
-
-std::uint32_t bits(float value) { return std::bit_cast<std::uint32_t>(value); }
 
 /// A tile of ordinary numbers with its own share of zeros and of corner cases, so that every path is taken.
 Tile random_tile(CornerFloats& random, TensorType type) {

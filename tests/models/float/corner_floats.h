@@ -1,10 +1,14 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <random>
 
 namespace meshvp::testing {
+
+inline std::uint32_t bits(float value) { return std::bit_cast<std::uint32_t>(value); }
+inline float value(std::uint32_t pattern) { return std::bit_cast<float>(pattern); }
 
 /// Seeded floating-point bit patterns, most of them near a boundary of the format or of rounding.
 class CornerFloats {

@@ -22,7 +22,7 @@ constexpr std::uint32_t kInfinity = 0x7f800000;
 constexpr std::uint32_t kSignallingNan = 0x7f800001;
 
 std::uint32_t bits(float value) { return std::isnan(value) ? kCanonicalNan : std::bit_cast<std::uint32_t>(value); }
-float value(std::uint32_t pattern) { return std::bit_cast<float>(pattern); }
+using testing::value;
 
 /// A result and its flags.
 using Outcome = std::pair<std::uint64_t, std::uint32_t>;

@@ -1,6 +1,7 @@
-// What the tensor arithmetic's AVX2 paths share. Whatever they would get wrong goes to the portable definitions.
+// What the AVX2 paths share. Whatever they would get wrong goes to the portable definitions.
 #pragma once
 
+#include "models/cpu/soft_float_parts.h"
 #include "models/et/lanes.h"
 #include "models/et/tensor_arithmetic.h"
 
