@@ -100,7 +100,7 @@ void TensorUnit::clear_scratchpad() {
 void TensorUnit::reset() {
   registers_ = {};
   guards_registers_ = false;
-  engines_.reset();
+  if (engines_) *engines_ = {};  // Not freed: a load that waits on the bus may still write to it.
 }
 
 void TensorUnit::transfer(Archive& archive) {
@@ -297,12 +297,17 @@ Flow TensorUnit::join_team(const TensorLoad& load) {
     return Flow::kNext;
   }
 
-  // The last to arrive reads for everyone, as one minion does on the chip. In its turn, no access is retried.
-  report_fault(execute(load, hart_, engines_->buffers));
-  for (TensorUnit* other : std::span{others.data(), count}) {
-    std::optional<TeamLoad>& waiting = other->engines_->loads[load.engine];
-    other->report_fault(execute(waiting->load, hart_, other->engines_->buffers));
-    waiting.reset();
+  // The last to arrive reads for everyone, as one minion does on the chip. Nobody goes on until all reads are done.
+  const std::span rest_of_team{others.data(), count};
+  if (report_fault(execute(load, hart_, engines_->buffers)) == Flow::kRetry) return Flow::kRetry;
+  for (TensorUnit* other : rest_of_team) {
+    const std::optional<TeamLoad> waiting = other->engines_->loads[load.engine];
+    if (waiting && other->report_fault(execute(waiting->load, hart_, other->engines_->buffers)) == Flow::kRetry) {
+      return Flow::kRetry;
+    }
+  }
+  for (TensorUnit* other : rest_of_team) {
+    other->engines_->loads[load.engine].reset();
     other->advance();
   }
   return Flow::kNext;
