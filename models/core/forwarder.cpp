@@ -84,7 +84,7 @@ void Forwarder::transport(Payload& payload, sc_core::sc_time& delay) const {
 
 void Forwarder::send(const Route& route, Payload& payload, sc_core::sc_time& delay) const {
   if (!Passage::leads_on(payload, route)) {
-    owner_.warn(fmt::format("nothing answers at address {:#x}", payload.get_address()));
+    if (!route.quiet) owner_.warn(fmt::format("nothing answers at address {:#x}", payload.get_address()));
     return payload.set_response_status(tlm::TLM_ADDRESS_ERROR_RESPONSE);
   }
   const Passage passage{payload, route};

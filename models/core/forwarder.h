@@ -39,6 +39,7 @@ class Forwarder {
     AddressRange range;
     const InitiatorPort* port = nullptr;  ///< Null if nowhere.
     std::uint64_t shift = 0;              ///< Added to each address, modulo 2^64.
+    bool quiet = false;                   ///< Leading nowhere is no mistake of the guest's, and gets no warning.
   };
   /// Gives the route that holds the payload's address.
   using Decoder = std::function<Route(const Payload&)>;

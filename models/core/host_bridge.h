@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 
 namespace meshvp {
@@ -16,9 +17,12 @@ class HostBridge {
   virtual bool read(std::uint64_t bus_address, std::span<std::byte> data) = 0;
   virtual bool write(std::uint64_t bus_address, std::span<const std::byte> data) = 0;
 
-  /// Lets the device's DMA reach `memory`, and gives its bus address. The device reaches no other host memory.
+  /// Lets the device's DMA reach `memory`, and gives its bus address.
   virtual std::uint64_t map(std::span<std::byte> memory, bool device_may_write) = 0;
   virtual void unmap(std::uint64_t bus_address) = 0;
+  /// Serves the device's DMA to addresses that `map` does not hand out. False aborts the transfer.
+  using MemoryServer = std::function<bool(std::uint64_t bus_address, std::span<std::byte> data, bool is_write)>;
+  virtual void serve_memory(MemoryServer server) = 0;
 
   /// What to put in the MSI capability's address field. Each message pauses the simulation.
   [[nodiscard]] virtual std::uint64_t msi_address() const = 0;
