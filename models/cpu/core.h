@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -154,8 +155,11 @@ class Core : public Processor, public Frame {
   }
   /// Says whether the access is allowed and where it goes, without making it. On kFault, it has recorded why.
   [[nodiscard]] virtual Flow resolve(const Access& access, Region& region) = 0;
-  /// Reads or writes a physical address, with no checks. kFault means a bus error, and records nothing.
-  [[nodiscard]] Flow transport(const Access& physical, std::span<std::byte> data);
+  /// Reads a physical address with no checks, time or side effects, and gives the number of leading bytes read.
+  [[nodiscard]] std::size_t peek(std::uint64_t physical, std::span<std::byte> data);
+
+  /// A store by the hardware itself, which needs no permission. It must not cross the end of a memory.
+  [[nodiscard]] Flow write_physical(std::uint64_t physical, std::span<const std::byte> data, Origin::Scope scope);
 
   /// Call when `resolve` would answer differently.
   void forget_mappings();
@@ -208,6 +212,7 @@ class Core : public Processor, public Frame {
 
   void run_until(Time limit);
   void step_in_order();
+  void look_around();
   void settle(Flow flow);
   void catch_up(Time time);
 

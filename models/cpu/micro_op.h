@@ -137,6 +137,15 @@ struct MicroOp {
   [[nodiscard]] bool is_control() const { return code >= Micro::kBranch; }
   [[nodiscard]] bool is_memory() const { return code >= Micro::kLoad && code <= Micro::kLoadBroadcast; }
   [[nodiscard]] bool is_store() const { return code == Micro::kStore || code == Micro::kStoreLanes; }
+  [[nodiscard]] bool computes_lanes() const { return code >= Micro::kLaneMove && code <= Micro::kIntegerToFloat; }
+  /// Of an operation that computes lanes: whether a, or d, is an integer slot.
+  [[nodiscard]] bool reads_integer() const {
+    return code == Micro::kLaneBroadcast || (scalar && code == Micro::kIntegerToFloat);
+  }
+  [[nodiscard]] bool writes_integer() const {
+    return code == Micro::kLaneExtract || code == Micro::kLaneSigns ||
+           (scalar && code >= Micro::kFloatEqual && code <= Micro::kFloatToInteger);
+  }
   /// How many bytes a memory operation covers.
   [[nodiscard]] unsigned extent() const {
     if (code == Micro::kLoad || code == Micro::kStore) return size;

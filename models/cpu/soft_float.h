@@ -1,4 +1,5 @@
-// Single-precision arithmetic on bit patterns, in integers only: the same on every host and under any host rounding mode.
+// Single-precision arithmetic on bit patterns, in integers only: the same on every host and under any host rounding
+// mode.
 #pragma once
 
 #include <cstdint>

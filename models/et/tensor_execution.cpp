@@ -132,8 +132,7 @@ Flow execute(const TensorLoadL2& load, cpu::Core& memory, std::uint64_t shire) {
     // The destination is physical even when the source is not.
     const std::uint64_t address = scratchpad + (load.first_line + i) * sizeof line;
     if (memory.context().address_space == 0) return write_from<sizeof line>(memory, address, &line);
-    return memory.transport({cpu::Access::Kind::kStore, address, sizeof line, kBulk},
-                            std::as_writable_bytes(std::span{line}));
+    return memory.write_physical(address, std::as_bytes(std::span{line}), kBulk);
   });
 }
 

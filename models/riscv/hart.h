@@ -30,6 +30,7 @@ struct Traits {
   std::uint64_t counteren_mask = 0x7;
   std::uint32_t fflags_mask = 0x1f;
   unsigned physical_address_bits = 56;  ///< Of page tables and their root.
+  bool return_clears_mprv = true;       ///< As from version 1.12 of the privileged specification.
 };
 
 /// The privileged state that every RISC-V hart has.
@@ -95,6 +96,7 @@ class Hart : public cpu::Core {
   // What the system instructions do.
   Flow execute_csr(Word word);
   Flow return_from_trap(Privilege level, Word word);
+  Flow fence_address_translation(Word word);
   virtual Flow wait_for_interrupt(Word word);
   /// Goes idle unless an enabled interrupt is pending.
   Flow sleep_until_interrupt();
@@ -139,8 +141,7 @@ class Hart : public cpu::Core {
   Flow bus_error(const cpu::Access& access, std::uint64_t physical) override;
 
  private:
-  friend Flow fence_address_translation(Hart& hart, Word word);
-
+  [[nodiscard]] bool translates(std::uint64_t root) const;
   [[nodiscard]] Features features() const;
   [[nodiscard]] Privilege data_privilege() const;
   [[nodiscard]] std::uint64_t read_status() const;

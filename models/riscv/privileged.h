@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 namespace meshvp::riscv {
 
@@ -29,6 +30,9 @@ enum class Interrupt : std::uint8_t {
   kSupervisorExternal = 9,
   kMachineExternal = 11,
 };
+
+/// A value of `mcause` in words.
+std::string describe_trap(std::uint64_t cause);
 
 namespace status {
 inline constexpr std::uint64_t kSie = 1U << 1;

@@ -1,0 +1,213 @@
+#include "models/cpu/code_cache.h"
+
+#include <algorithm>
+#include <boost/container/static_vector.hpp>
+#include <cassert>
+#include <cstring>
+#include <utility>
+
+#include "models/cpu/interpreter.h"
+
+namespace meshvp::cpu {
+namespace {
+
+constexpr std::size_t kMostInstructionsPerBlock = 256;
+// Past either of these the cache starts again, which bounds its memory whatever the guest does.
+constexpr std::size_t kMostOps = std::size_t{1} << 20;
+constexpr std::size_t kMostSpaces = 256;
+
+MicroOp jump_past(std::uint64_t pc, std::uint8_t length, std::uint16_t unpaid) {
+  return {.code = Micro::kJump,
+          .imm = static_cast<std::int64_t>(pc + length),
+          .length = length,
+          .unpaid = unpaid,
+          .pc = pc};
+}
+
+}  // namespace
+
+/// Makes one block. Only its first instruction may reach into a second page.
+class CodeCache::Builder final : public BlockBuilder {
+ public:
+  Builder(CodeCache& cache, Core& core, Space& space) : cache_{cache}, core_{core}, space_{space}, pc_{core.pc} {
+    block_.pc = pc_;
+    block_.rounding = core.rounding();
+  }
+
+  Block* build() {
+    std::uint8_t last_length = 0;
+    for (; instructions_ < kMostInstructionsPerBlock && !ended_; ++instructions_) {
+      length_ = 0;
+      const std::size_t first_op = block_.ops.size();
+      core_.translate(*this);
+      if (failed_) break;
+      assert(block_.ops.size() - first_op <= kMostOpsPerInstruction);
+      unpaid_ = block_.ops.size() > first_op && block_.ops.back().is_control() ? 0 : unpaid_ + 1;
+      pc_ += length_;
+      last_length = length_;
+    }
+    if (instructions_ == 0) return nullptr;
+    if (block_.ops.empty() || block_.ops.back().code < Micro::kJump) {
+      block_.ops.push_back(jump_past(pc_ - last_length, last_length, unpaid_));
+    }
+    cache_.translated_ops_ += block_.ops.size();
+    for (const Source& source : sources_) source.page->uses.push_back({&space_, block_.pc, source.begin, source.end});
+    return &(space_.blocks[block_.pc] = std::move(block_));
+  }
+
+  [[nodiscard]] std::uint64_t pc() const override { return pc_; }
+
+  bool fetch(std::span<std::byte> bytes) override {
+    const Access access{Access::Kind::kFetch, pc_ + length_, bytes.size()};
+    failed_ = (sources_.empty() || sources_.back().end + bytes.size() > sources_.back().limit) && !open_source(access);
+    if (failed_) return false;
+    Source& source = sources_.back();
+    std::memcpy(bytes.data(), &source.page->bytes[source.end], bytes.size());
+    source.end += bytes.size();
+    length_ += bytes.size();
+    return true;
+  }
+
+  void emit(const MicroOp& op) override {
+    MicroOp& placed = block_.ops.emplace_back(op);
+    placed.pc = pc_;
+    placed.length = length_;
+    placed.unpaid = unpaid_ + (op.is_control() ? 1 : 0);
+    // A backward branch is usually taken, so what follows it is left for a block of its own.
+    if (op.code > Micro::kBranch || (op.code == Micro::kBranch && op.wrap(op.imm) <= pc_)) end_block();
+  }
+
+  void end_block() override { ended_ = true; }
+
+ private:
+  struct Source {
+    Page* page;
+    std::size_t begin;
+    std::size_t end;
+    std::size_t limit;
+  };
+
+  /// A later instruction gets a block of its own, so that it faults only if it is reached.
+  bool open_source(const Access& access) {
+    Region region{};
+    if (instructions_ != 0 || core_.resolve(access, region) != Flow::kNext) return false;
+    Page& page = cache_.refresh(core_, region.physical / kPageSize);
+    const std::size_t offset = region.physical % kPageSize;
+    const std::size_t limit = std::min(page.readable, offset + 1 + std::min(region.above, kPageSize));
+    if (offset + access.size > limit) {
+      core_.bus_error(access, region.physical);
+      return false;
+    }
+    sources_.push_back({&page, offset, offset, limit});
+    return true;
+  }
+
+  CodeCache& cache_;
+  Core& core_;
+  Space& space_;
+  Block block_;
+  std::vector<Source> sources_;
+  std::uint64_t pc_;
+  std::size_t instructions_ = 0;
+  std::uint16_t unpaid_ = 0;
+  std::uint8_t length_ = 0;
+  bool ended_ = false;
+  bool failed_ = false;
+};
+
+Flow CodeCache::run(Core& core) {
+  Space& space = prepare(core);
+  Generator::Exit exit{Flow::kNext, nullptr};
+  while (exit.flow == Flow::kNext && core.budget > 0) {
+    JumpTable::Entry& known = space.jumps[core.pc];
+    if (known.pc != core.pc || known.native == nullptr) {
+      if (full()) break;
+      Block* block = find(core, space);
+      if (block == nullptr) return Flow::kFault;
+      if (!generator_) {
+        exit.flow = interpret(core, block->ops);
+        continue;
+      }
+      if (block->native == nullptr) block->native = generator_->compile(*block, space.jumps);
+      known = {core.pc, block->native};
+    }
+    if (exit.link != nullptr) generator_->patch(*exit.link, known.native);
+    exit = generator_->run(core, known.native);
+  }
+  return exit.flow;
+}
+
+Flow CodeCache::step(Core& core) {
+  const Block* block = find(core, prepare(core));
+  if (block == nullptr) return Flow::kFault;
+
+  // A copy, since the block may be dropped while the instruction waits for a target.
+  boost::container::static_vector<MicroOp, BlockBuilder::kMostOpsPerInstruction + 1> ops;
+  for (const MicroOp& op : block->ops) {
+    if (op.pc != core.pc) break;
+    ops.push_back(op);
+  }
+  if (ops.empty()) return Flow::kNext;  // an instruction that does nothing needs no turn
+  if (ops.back().code < Micro::kJump)
+    ops.push_back(jump_past(core.pc, ops.back().length, ops.back().is_control() ? 0 : 1));
+  return interpret(core, {ops.data(), ops.size()});
+}
+
+bool CodeCache::full() const {
+  return translated_ops_ > kMostOps || spaces_.size() > kMostSpaces || (generator_ && generator_->full());
+}
+
+CodeCache::Space& CodeCache::prepare(Core& core) {
+  if (spaces_.empty() || full()) {
+    spaces_.clear();
+    pages_.clear();
+    translated_ops_ = 0;
+    generator_ = backend_ == Backend::kJit ? Generator::make(core) : nullptr;
+  }
+  if (std::exchange(forget_virtual_, false)) {
+    for (const auto& space : spaces_) {
+      while (space->context.address_space != 0 && !space->blocks.empty()) drop(*space, space->blocks.begin()->first);
+    }
+  }
+  if (std::exchange(recheck_, false)) {
+    for (const auto& [number, page] : pages_) refresh(core, number);
+  }
+
+  auto found = std::find_if(spaces_.begin(), spaces_.end(),
+                            [&core](const auto& space) { return space->context == core.context(); });
+  if (found == spaces_.end()) found = spaces_.insert(found, std::make_unique<Space>(Space{core.context()}));
+  std::iter_swap(found, spaces_.begin());
+  return *spaces_.front();
+}
+
+Block* CodeCache::find(Core& core, Space& space) {
+  const auto found = space.blocks.find(core.pc);
+  return found != space.blocks.end() ? &found->second : Builder{*this, core, space}.build();
+}
+
+CodeCache::Page& CodeCache::refresh(Core& core, std::uint64_t number) {
+  Page& page = pages_[number];
+  std::array<std::byte, kPageSize> present;
+  const std::size_t readable = core.peek(number * kPageSize, present);
+  if (readable == page.readable && std::memcmp(present.data(), page.bytes.data(), readable) == 0) return page;
+
+  std::erase_if(page.uses, [&](const Page::Use& use) {
+    const bool changed =
+        use.end > readable || std::memcmp(&present[use.begin], &page.bytes[use.begin], use.end - use.begin) != 0;
+    if (changed) drop(*use.space, use.pc);
+    return changed;
+  });
+  std::copy_n(present.begin(), readable, page.bytes.begin());
+  page.readable = readable;
+  return page;
+}
+
+void CodeCache::drop(Space& space, std::uint64_t pc) {
+  const auto found = space.blocks.find(pc);
+  if (found == space.blocks.end()) return;
+  if (found->second.native != nullptr) generator_->retire(found->second.native);
+  space.jumps[pc] = {};
+  space.blocks.erase(found);
+}
+
+}  // namespace meshvp::cpu

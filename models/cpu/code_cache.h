@@ -1,0 +1,86 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "models/cpu/core.h"
+#include "models/cpu/generator.h"
+
+namespace meshvp::cpu {
+
+/// The translations that a group of cores share, and the loop that runs them.
+class CodeCache {
+ public:
+  explicit CodeCache(Backend backend) : backend_{backend} {}
+
+  /// Runs the core until its budget is spent, or an instruction ends otherwise than with kNext.
+  Flow run(Core& core);
+  /// Interprets one instruction. Other cores may use the cache while it blocks.
+  Flow step(Core& core);
+
+  // These take effect before the next block runs, since the caller may be inside one.
+  void request_recheck() { recheck_ = true; }
+  void request_forgetting_virtual_code() { forget_virtual_ = true; }
+
+ private:
+  class Builder;
+  static constexpr std::size_t kPageSize = std::size_t{1} << Frame::kPageBits;
+
+  /// The blocks of one context.
+  struct Space {
+    Context context;
+    std::unordered_map<std::uint64_t, Block> blocks;
+    JumpTable jumps;
+  };
+
+  /// A physical page as it was when the blocks made from it were last checked.
+  struct Page {
+    struct Use {
+      Space* space;
+      std::uint64_t pc;
+      std::size_t begin;
+      std::size_t end;
+    };
+
+    std::array<std::byte, kPageSize> bytes;
+    std::size_t readable = 0;
+    std::vector<Use> uses;
+  };
+
+  /// Carries out requests, and gives the space of the core's context.
+  Space& prepare(Core& core);
+  [[nodiscard]] bool full() const;
+  /// Null if the fetch faults.
+  Block* find(Core& core, Space& space);
+  /// Compares a page with memory, and drops the blocks whose bytes have changed.
+  Page& refresh(Core& core, std::uint64_t number);
+  void drop(Space& space, std::uint64_t pc);
+
+  Backend backend_;
+  std::unique_ptr<Generator> generator_;
+  std::vector<std::unique_ptr<Space>> spaces_;  ///< The last one used comes first.
+  std::map<std::uint64_t, Page> pages_;
+  std::size_t translated_ops_ = 0;
+  bool recheck_ = false;
+  bool forget_virtual_ = false;
+};
+
+/// A board's code caches.
+class CodeCaches {
+ public:
+  explicit CodeCaches(const Simulation& simulation) : backend_{simulation.options().backend} {}
+
+  CodeCache& of_group(const std::string& group) { return caches_.try_emplace(group, backend_).first->second; }
+
+ private:
+  Backend backend_;
+  std::map<std::string, CodeCache> caches_;
+};
+
+}  // namespace meshvp::cpu

@@ -1,0 +1,117 @@
+#include "models/cpu/core.h"
+
+#include <utility>
+
+#include "models/cpu/code_cache.h"
+#include "models/cpu/scheduler.h"
+
+namespace meshvp::cpu {
+
+Core::Core(const Setup& setup)
+    : simulation_{setup.simulation},
+      scheduler_{simulation_.service<Scheduler>()},
+      code_{simulation_.service<CodeCaches>().of_group(setup.code_group)},
+      bus_{setup.bus},
+      clock_{setup.clock},
+      origin_{setup.origin},
+      flush_denormals_{setup.flush_denormals},
+      rank_{scheduler_.enrol(*this)} {
+  simulation_.add_processor(*this);
+  set_view(0);
+  bus_.on_invalidate([this] {
+    forget_mappings();
+    recheck_code();
+  });
+}
+
+Core::~Core() = default;
+
+Processor::Status Core::status() const {
+  return {origin_.hart, activity_, start_address_.value_or(pc), activity_ != Activity::kRunning ? reason_ : ""};
+}
+
+void Core::transfer(Archive& archive) {
+  archive(pc, budget, float_flags, activity_, start_address_, slice_end_, cycles_not_retiring_, wants_order_);
+  if (!archive.restoring()) return;
+  forget_mappings();
+  recheck_code();
+  if (activity_ == Activity::kRunning) resume();
+}
+
+bool Core::in_order() {
+  if (has_order_) return true;
+  if (!scheduler_.is_earliest(*this)) return false;
+  simulation_.advance(time());
+  return true;
+}
+
+void Core::start(std::uint64_t address) {
+  start_address_ = address;  // not the PC itself, which an instruction in progress may yet write
+  resume();
+}
+
+void Core::suspend(Activity activity, const char* reason) {
+  activity_ = activity;
+  reason_ = reason;
+}
+
+void Core::wake() {
+  if (activity_ != Activity::kOff) resume();
+}
+
+void Core::resume() {
+  activity_ = Activity::kRunning;
+  if (scheduled_) return;
+  catch_up(simulation_.now());
+  scheduler_.enqueue(*this);
+}
+
+void Core::catch_up(Time time) {
+  if (time <= this->time()) return;
+  const std::uint64_t missed = (clock_.cycle_at(time) - cycle()).count;
+  slice_end_ += missed;
+  cycles_not_retiring_ += missed;
+}
+
+void Core::recheck_code() { code_.request_recheck(); }
+void Core::forget_virtual_code() { code_.request_forgetting_virtual_code(); }
+
+void Core::set_context(const Context& context, Rounding rounding) {
+  context_ = context;
+  rounding_ = rounding;
+}
+
+void Core::look_around() {
+  if (start_address_) pc = *std::exchange(start_address_, std::nullopt);
+  take_interrupts();
+}
+
+void Core::run_until(Time limit) {
+  const std::uint64_t first_cycle = cycle().count;
+  slice_end_ = std::max(first_cycle, clock_.cycle_at(limit).count);
+  budget = static_cast<std::int64_t>(slice_end_ - first_cycle);
+  while (budget > 0 && activity_ == Activity::kRunning && !wants_order_) {
+    look_around();
+    settle(code_.run(*this));
+  }
+}
+
+// The interpreter runs the instruction, so a target that blocks leaves no generated code on the thread's stack.
+void Core::step_in_order() {
+  wants_order_ = false;
+  if (activity_ != Activity::kRunning) return;
+  look_around();
+  has_order_ = true;
+  settle(code_.step(*this));
+  has_order_ = false;
+}
+
+void Core::settle(Flow flow) {
+  if (flow == Flow::kRetry) wants_order_ = activity_ == Activity::kRunning;
+  if (flow != Flow::kFault) return;
+  take_fault();
+  --budget;  // time passes even if every instruction faults
+  ++cycles_not_retiring_;
+}
+
+}  // namespace meshvp::cpu

@@ -1,0 +1,132 @@
+// How a core reaches memory: through windows that DMI has granted, or over the bus in its turn.
+#include <cstring>
+
+#include "models/cpu/core.h"
+#include "models/cpu/scheduler.h"
+
+namespace meshvp::cpu {
+namespace {
+
+constexpr std::array<Window, Frame::kTlbEntries> kEmptyTlb{};
+
+void use_host_memory(std::byte* host, Access::Kind kind, std::span<std::byte> data, const Atomic* atomic) {
+  if (kind == Access::Kind::kStore) {
+    std::memcpy(host, data.data(), data.size());
+    return;
+  }
+  std::memcpy(data.data(), host, data.size());
+  if (atomic == nullptr) return;
+  std::uint64_t word = 0;
+  std::memcpy(&word, host, data.size());
+  word = atomic->apply(word, data.size());
+  std::memcpy(host, &word, data.size());
+}
+
+/// Stores share the path of loads, and leave their data alone.
+std::span<std::byte> unconst(std::span<const std::byte> data) {
+  return {const_cast<std::byte*>(data.data()), data.size()};
+}
+
+bool covers(const Bus::Direct& grant, std::uint64_t physical, std::size_t size) {
+  return size - 1 <= grant.last - physical;
+}
+
+}  // namespace
+
+Flow Core::read(std::uint64_t address, std::span<std::byte> data, Origin::Scope scope) {
+  return perform({Access::Kind::kLoad, address, data.size(), scope}, data, nullptr);
+}
+
+Flow Core::write(std::uint64_t address, std::span<const std::byte> data, Origin::Scope scope) {
+  return perform({Access::Kind::kStore, address, data.size(), scope}, unconst(data), nullptr);
+}
+
+Flow Core::modify(std::uint64_t address, std::span<std::byte> old, const Atomic& atomic, Origin::Scope scope) {
+  return perform({Access::Kind::kAtomic, address, old.size(), scope}, old, &atomic);
+}
+
+Flow Core::write_physical(std::uint64_t physical, std::span<const std::byte> data, Origin::Scope scope) {
+  return perform_in({.physical = physical, .below = 0, .above = 0},
+                    {Access::Kind::kStore, physical, data.size(), scope}, unconst(data), nullptr);
+}
+
+std::size_t Core::peek(std::uint64_t physical, std::span<std::byte> data) {
+  const std::optional<Bus::Direct> grant = bus_.direct(physical, origin_);
+  if (!grant || !covers(*grant, physical, data.size())) return bus_.debug_read(physical, data, origin_);
+  std::memcpy(data.data(), grant->host + (physical - grant->first), data.size());
+  return data.size();
+}
+
+Flow Core::perform(const Access& access, std::span<std::byte> data, const Atomic* atomic) {
+  if (access.scope == Origin::Scope::kCached && atomic == nullptr) {
+    if (std::byte* host = direct(access.address, access.size, access.kind == Access::Kind::kStore)) {
+      use_host_memory(host, access.kind, data, nullptr);
+      return Flow::kNext;
+    }
+  }
+  Region region{};
+  if (const Flow flow = resolve(access, region); flow != Flow::kNext) return flow;
+  if (access.size - 1 <= region.above) return perform_in(region, access, data, atomic);
+
+  // It crosses into another page or region, and neither part may happen if the other faults.
+  const Access head{access.kind, access.address, region.above + 1, access.scope};
+  const Access tail{access.kind, access.address + head.size, access.size - head.size, access.scope};
+  Region beyond{};
+  Flow flow = resolve(tail, beyond);
+  if (flow == Flow::kNext) flow = perform_in(region, head, data.first(head.size), atomic);
+  return flow == Flow::kNext ? perform(tail, data.subspan(head.size), atomic) : flow;
+}
+
+Flow Core::perform_in(const Region& region, const Access& access, std::span<std::byte> data, const Atomic* atomic) {
+  const bool synchronises =
+      atomic != nullptr || access.scope == Origin::Scope::kLocal || access.scope == Origin::Scope::kGlobal;
+  if (synchronises && !in_order()) return Flow::kRetry;
+
+  const std::optional<Bus::Direct> grant = region.device ? std::nullopt : bus_.direct(region.physical, origin_);
+  if (grant && covers(*grant, region.physical, access.size) &&
+      (grant->writable || access.kind == Access::Kind::kLoad)) {
+    use_host_memory(grant->host + (region.physical - grant->first), access.kind, data, atomic);
+    if (!synchronises && (region.below | region.above) != 0) remember(access, region, *grant);
+    return Flow::kNext;
+  }
+
+  if (!has_order_) return Flow::kRetry;
+  scheduler_.expect_blocking();
+  Origin origin = origin_;
+  origin.scope = access.scope;
+  const Bus::Answer answer = atomic != nullptr                    ? bus_.modify(region.physical, data, *atomic, origin)
+                             : access.kind == Access::Kind::kLoad ? bus_.read(region.physical, data, origin)
+                                                                  : bus_.write(region.physical, data, origin);
+  if (answer.ok) return Flow::kNext;
+  if (access.kind != Access::Kind::kStore) std::fill(data.begin(), data.end(), std::byte{});
+  return bus_error(access, region.physical);
+}
+
+void Core::remember(const Access& access, Region region, const Bus::Direct& grant) {
+  region.clip(grant.first, grant.last);
+  const std::uint64_t size = region.below + region.above + 1;
+  const Window found{access.address - region.below, size, region.writable && grant.writable ? size : 0,
+                     grant.host + (region.physical - region.below - grant.first)};
+  View& view = views_[origin_.privilege];
+  if (found.write_size > view.window.write_size) {
+    view.window = found;
+  } else if (view.window.find(access.address, 1, false) == nullptr) {
+    if (!view.tlb) view.tlb = std::make_unique<std::array<Window, kTlbEntries>>();
+    (*view.tlb)[(access.address >> kPageBits) % kTlbEntries] = found;
+  }
+  set_view(origin_.privilege);
+}
+
+void Core::set_view(unsigned view) {
+  origin_.privilege = view;
+  window = views_[view].window;
+  window_span = window.write_size - std::min(window.write_size, kWindowMargin);
+  tlb = views_[view].tlb ? views_[view].tlb->data() : kEmptyTlb.data();
+}
+
+void Core::forget_mappings() {
+  views_ = {};
+  set_view(origin_.privilege);
+}
+
+}  // namespace meshvp::cpu

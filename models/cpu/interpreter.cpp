@@ -1,0 +1,114 @@
+#include "models/cpu/interpreter.h"
+
+#include <cassert>
+
+#include "models/cpu/core.h"
+#include "models/cpu/lanes.h"
+
+namespace meshvp::cpu {
+namespace {
+
+std::uint64_t extend(std::uint64_t value, unsigned size, bool is_signed) {
+  const unsigned unused = 64 - 8 * size;
+  return is_signed ? static_cast<std::int64_t>(value << unused) >> unused : value << unused >> unused;
+}
+
+bool less(std::uint64_t a, std::uint64_t b, bool is_signed) {
+  return is_signed ? static_cast<std::int64_t>(a) < static_cast<std::int64_t>(b) : a < b;
+}
+
+/// Before the result is cut to the operation's size.
+std::uint64_t compute(const MicroOp& op, std::uint64_t a, std::uint64_t b) {
+  const unsigned bits = 8 * op.size;
+  // Twice the width holds every product and quotient exactly.
+  const auto wide = [&op](std::uint64_t value, bool is_signed) -> __int128_t {
+    const std::uint64_t extended = extend(value, op.size, is_signed);
+    return is_signed ? __int128_t{static_cast<std::int64_t>(extended)} : __int128_t{extended};
+  };
+  const auto high_product = [&](bool a_signed, bool b_signed) {
+    return static_cast<std::uint64_t>(static_cast<__uint128_t>(wide(a, a_signed)) * wide(b, b_signed) >> bits);
+  };
+  switch (op.code) {
+    case Micro::kAdd: return a + b;
+    case Micro::kSubtract: return a - b;
+    case Micro::kAnd: return a & b;
+    case Micro::kOr: return a | b;
+    case Micro::kXor: return a ^ b;
+    case Micro::kShiftLeft: return a << (b & (bits - 1));
+    case Micro::kShiftRight: return wide(a, op.is_signed) >> (b & (bits - 1));
+    case Micro::kLess: return wide(a, op.is_signed) < wide(b, op.is_signed) ? 1 : 0;
+    case Micro::kMultiply: return a * b;
+    case Micro::kMultiplyHigh: return high_product(op.is_signed, op.is_signed);
+    case Micro::kMultiplyHighMixed: return high_product(true, false);
+    case Micro::kDivide: return wide(b, false) == 0 ? -1 : wide(a, op.is_signed) / wide(b, op.is_signed);
+    case Micro::kRemainder: return wide(b, false) == 0 ? a : wide(a, op.is_signed) % wide(b, op.is_signed);
+    default: assert(op.code == Micro::kConstant); return op.imm;
+  }
+}
+
+std::uint64_t integer(Core& core, Slot slot, std::uint64_t otherwise = 0) {
+  return slot != kNoSlot ? core.at<std::uint64_t>(slot) : otherwise;
+}
+
+Flow access_memory(Core& core, const MicroOp& op) {
+  const std::uint64_t address = op.wrap(integer(core, op.a) + op.imm);
+  if (op.code != Micro::kLoad && op.code != Micro::kStore) return access_lanes(core, op, address);
+  std::uint64_t value = integer(core, op.b);
+  const auto bytes = std::as_writable_bytes(std::span{&value, 1}).first(op.size);
+  if (op.code == Micro::kStore) return core.write(address, bytes);
+  const Flow flow = core.read(address, bytes);
+  if (flow == Flow::kNext) core.at<std::uint64_t>(op.d) = extend(value, op.size, op.is_signed);
+  return flow;
+}
+
+/// Runs an operation that may look at the core's PC and time, and may end the block.
+Flow execute_visibly(Core& core, const MicroOp& op) {
+  core.pc = op.pc;
+  core.budget -= op.unpaid;
+  const Flow flow = op.code == Micro::kHelper ? op.helper(core, op.imm) : access_memory(core, op);
+  if (flow == Flow::kNext) core.budget += op.unpaid;
+  if (flow == Flow::kLeave) core.pc = op.wrap(op.pc + op.length);
+  if (flow == Flow::kLeave || flow == Flow::kJumped) --core.budget;
+  return flow;
+}
+
+bool taken(Core& core, const MicroOp& op) {
+  const std::uint64_t a = integer(core, op.a);
+  const std::uint64_t b = integer(core, op.b);
+  switch (op.condition) {
+    case Condition::kEqual: return a == b;
+    case Condition::kNotEqual: return a != b;
+    case Condition::kLess: return less(a, b, op.is_signed);
+    case Condition::kGreaterOrEqual: return !less(a, b, op.is_signed);
+  }
+  return false;
+}
+
+}  // namespace
+
+Flow execute(Core& core, const MicroOp& op) {
+  if (op.code == Micro::kHelper || op.is_memory()) return execute_visibly(core, op);
+  if (op.code < Micro::kLoad) {
+    core.at<std::uint64_t>(op.d) = extend(compute(op, integer(core, op.a), integer(core, op.b, op.imm)), op.size, true);
+  } else if (op.code != Micro::kCollectFlags) {  // soft float leaves no flags to collect
+    compute_lanes(core, op);
+  }
+  return Flow::kNext;
+}
+
+Flow interpret(Core& core, std::span<const MicroOp> ops) {
+  for (const MicroOp& op : ops) {
+    if (!op.is_control()) {
+      if (const Flow flow = execute(core, op); flow != Flow::kNext) return flow;
+      continue;
+    }
+    core.budget -= op.unpaid;
+    if (op.code == Micro::kBranch && !taken(core, op)) continue;
+    core.pc = op.wrap(op.code == Micro::kJumpIndirect ? (integer(core, op.a) + op.imm) & ~std::uint64_t{1} : op.imm);
+    if (op.d != kNoSlot) core.at<std::uint64_t>(op.d) = op.link();
+    break;
+  }
+  return Flow::kNext;
+}
+
+}  // namespace meshvp::cpu

@@ -1,0 +1,110 @@
+#include "models/cpu/scheduler.h"
+
+#include <deque>
+
+#include "models/core/sc_time.h"
+#include "models/cpu/core.h"
+
+namespace meshvp::cpu {
+
+struct Scheduler::Worker {
+  sc_core::sc_event call;
+  sc_core::sc_process_b* process = nullptr;
+};
+
+struct Scheduler::Threads {
+  std::deque<Worker> workers;
+  std::vector<Worker*> spares;
+  Worker* leader = nullptr;
+  bool vacant = true;  ///< There is no leader, or it is in an access that may have blocked.
+  bool asleep = false;
+  sc_core::sc_event queue_changed;
+};
+
+Scheduler::Scheduler(Simulation& simulation) : simulation_{simulation}, threads_{std::make_unique<Threads>()} {
+  add_worker();
+}
+
+Scheduler::~Scheduler() = default;
+
+std::uint32_t Scheduler::enrol(Core& core) {
+  cores_.push_back(&core);
+  return cores_.size() - 1;
+}
+
+void Scheduler::enqueue(Core& core) {
+  core.scheduled_ = true;
+  queue_.push({core.time(), core.rank_});
+  if (threads_->asleep) threads_->queue_changed.notify(sc_core::SC_ZERO_TIME);
+}
+
+bool Scheduler::is_earliest(const Core& core) const {
+  const Turn turn{core.time(), core.rank_};
+  return (queue_.empty() || queue_.top() > turn) && turn.time < simulation_.horizon();
+}
+
+void Scheduler::expect_blocking() {
+  Threads& threads = *threads_;
+  if (threads.vacant || threads.leader->process != sc_core::sc_get_current_process_b()) return;
+  // The spare hears this only if the leader gives way to the kernel before it cancels.
+  threads.vacant = true;
+  threads.spares.back()->call.notify(sc_core::SC_ZERO_TIME);
+}
+
+void Scheduler::add_worker() {
+  simulation_.spawn([this, &threads = *threads_, &self = threads_->workers.emplace_back()] {
+    self.process = sc_core::sc_get_current_process_b();
+    for (;;) {
+      threads.spares.push_back(&self);
+      while (!threads.vacant) sc_core::wait(self.call);
+      std::erase(threads.spares, &self);
+      threads.vacant = false;
+      threads.leader = &self;
+      // The new thread is runnable at once, so it is a spare before any core gets a turn.
+      if (threads.spares.empty()) add_worker();
+      lead(self);
+    }
+  });
+}
+
+void Scheduler::await_turn() {
+  Threads& threads = *threads_;
+  while (queue_.empty() || queue_.top().time >= simulation_.horizon()) {
+    threads.asleep = true;
+    if (queue_.empty()) {
+      sc_core::wait(threads.queue_changed);
+    } else {
+      sc_core::wait(to_sc_time(std::max(queue_.top().time - kernel_time(), Time::zero())), threads.queue_changed);
+    }
+    threads.asleep = false;
+  }
+}
+
+void Scheduler::lead(Worker& self) {
+  Threads& threads = *threads_;
+  while (threads.leader == &self) {
+    await_turn();
+    const Turn turn = queue_.top();
+    queue_.pop();
+    Core& core = *cores_[turn.rank];
+    simulation_.advance(turn.time);
+
+    if (core.wants_order_) {
+      core.step_in_order();
+      if (threads.leader == &self && threads.vacant) {
+        threads.vacant = false;
+        threads.spares.back()->call.cancel();
+      }
+      core.catch_up(simulation_.now());
+    }
+    if (threads.leader == &self) {
+      // A core with no rival stops at the next event, so that it sees interrupts on time.
+      const Time limit = turn.time + core.clock().time(simulation_.options().quantum);
+      core.run_until(queue_.empty() ? std::min(limit, simulation_.horizon()) : limit);
+    }
+    core.scheduled_ = false;
+    if (core.activity() == Processor::Activity::kRunning) enqueue(core);
+  }
+}
+
+}  // namespace meshvp::cpu

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <queue>
+#include <vector>
+
+#include "models/core/simulation.h"
+
+namespace meshvp::cpu {
+
+class Core;
+
+/// Runs a board's cores in slices, earliest first, and returns to the SystemC kernel only when an event is due.
+///
+/// One SystemC thread leads. If a target blocks it in the middle of an access, a spare thread takes the lead, so only
+/// the core that made the access waits. That never happens inside generated code: see Core::step_in_order.
+class Scheduler {
+ public:
+  explicit Scheduler(Simulation& simulation);
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler();
+
+  /// Gives the core's rank, which breaks ties in time.
+  std::uint32_t enrol(Core& core);
+  void enqueue(Core& core);
+  /// Whether no other core and no event can act before this running core.
+  [[nodiscard]] bool is_earliest(const Core& core) const;
+  /// Call before an access that a target may block.
+  void expect_blocking();
+
+ private:
+  struct Turn {
+    Time time;
+    std::uint32_t rank;
+
+    bool operator>(const Turn& other) const { return time != other.time ? time > other.time : rank > other.rank; }
+  };
+  struct Threads;
+  struct Worker;
+
+  void add_worker();
+  void lead(Worker& self);
+  void await_turn();
+
+  Simulation& simulation_;
+  std::vector<Core*> cores_;
+  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> queue_;
+  std::unique_ptr<Threads> threads_;
+};
+
+}  // namespace meshvp::cpu

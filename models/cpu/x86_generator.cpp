@@ -1,0 +1,99 @@
+#include "models/cpu/generator.h"
+
+#if defined(__x86_64__)
+
+#include <xmmintrin.h>
+
+#include <unordered_map>
+
+#include "models/cpu/interpreter.h"
+#include "models/cpu/x86_block.h"
+
+namespace meshvp::cpu {
+namespace x86 {
+namespace {
+
+std::uint32_t control_word(const Core& core) {
+  constexpr std::uint32_t kDenormalsAreZero = 0x40;
+  constexpr std::array<std::uint32_t, 5> kRounding{_MM_ROUND_NEAREST, _MM_ROUND_TOWARD_ZERO, _MM_ROUND_DOWN,
+                                                   _MM_ROUND_UP, _MM_ROUND_NEAREST};
+  return _MM_MASK_MASK | kRounding[static_cast<int>(core.rounding())] |
+         (core.flushes_denormals() ? _MM_FLUSH_ZERO_ON | kDenormalsAreZero : 0);
+}
+
+/// Moves the flags that generated code has raised into the core, and gives MXCSR the value `next`.
+void collect_flags(Core& core, std::uint32_t next) {
+  const std::uint32_t status = _mm_getcsr();
+  if (status != next) _mm_setcsr(next);
+  const auto flag = [status](std::uint32_t host, std::uint32_t guest) { return (status & host) != 0 ? guest : 0; };
+  core.float_flags |= flag(_MM_EXCEPT_INVALID, kInvalid) | flag(_MM_EXCEPT_DIV_ZERO, kDivideByZero) |
+                      flag(_MM_EXCEPT_OVERFLOW, kOverflow) | flag(_MM_EXCEPT_UNDERFLOW, kUnderflow) |
+                      flag(_MM_EXCEPT_INEXACT, kInexact);
+  std::uint32_t denormal_bits = 0;
+  for (const std::uint32_t lane : core.denormals) denormal_bits |= lane;
+  if ((denormal_bits & ~kSignBit) == 0) return;
+  core.float_flags |= kDenormalInput;
+  core.denormals = {};
+}
+
+Flow call_out(Core& core, const MicroOp& op) {
+  if (op.code != Micro::kCollectFlags) return execute(core, op);
+  collect_flags(core, control_word(core));
+  return Flow::kNext;
+}
+
+class X86Generator final : public Generator {
+ public:
+  explicit X86Generator(const Core& core) : assembler_{core, call_out} {}
+
+  [[nodiscard]] bool full() const override { return assembler_.full(); }
+
+  const void* compile(const Block& block, const JumpTable& jumps) override {
+    const BlockEmitter::Entry entry = BlockEmitter{assembler_, block, jumps}.emit();
+    const void* native = assembler_.executable(entry.code);
+    entries_.emplace(native, entry);
+    return native;
+  }
+
+  Exit run(Core& core, const void* native) override {
+    const auto enter = reinterpret_cast<Exit (*)(Core*, const void*)>(assembler_.executable(assembler_.stubs.enter));
+    const std::uint32_t host = _mm_getcsr();
+    if (const std::uint32_t guest = control_word(core); guest != host) _mm_setcsr(guest);
+    const Exit exit = enter(&core, native);
+    collect_flags(core, host);
+    return exit;
+  }
+
+  void patch(Link& link, const void* native) override {
+    if (link.site != nullptr) Assembler::aim(link.site, assembler_.writable(native));
+  }
+
+  // The entry becomes a jump to the block's own way out, and is patched like any other jump once there is new code.
+  void retire(const void* native) override {
+    const BlockEmitter::Entry entry = entries_.extract(native).mapped();
+    std::uint8_t* code = assembler_.writable(native);
+    code[0] = 0xe9;
+    entry.link->site = code + 5;
+    Assembler::aim(entry.link->site, entry.way_out);
+  }
+
+ private:
+  Assembler assembler_;
+  std::unordered_map<const void*, BlockEmitter::Entry> entries_;
+};
+
+}  // namespace
+}  // namespace x86
+
+std::unique_ptr<Generator> Generator::make(const Core& core) {
+  const bool able = __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") && __builtin_cpu_supports("bmi2");
+  return able ? std::make_unique<x86::X86Generator>(core) : nullptr;
+}
+
+}  // namespace meshvp::cpu
+
+#else
+
+std::unique_ptr<meshvp::cpu::Generator> meshvp::cpu::Generator::make(const Core& /*core*/) { return nullptr; }
+
+#endif

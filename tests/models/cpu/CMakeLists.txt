@@ -1,0 +1,1 @@
+meshvp_add_tests(cpu)

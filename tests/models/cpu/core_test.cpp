@@ -1,0 +1,111 @@
+#include <gmock/gmock.h>
+
+#include "models/core/sc_time.h"
+#include "tests/models/cpu/rig.h"
+
+namespace meshvp::cpu {
+namespace {
+
+using std::chrono::nanoseconds;
+
+class CoreTest : public testing::TestWithParam<Backend> {
+ protected:
+  [[nodiscard]] Slot x(unsigned number) const { return core_.slot_of(core_.x[number]); }
+
+  /// Takes 2 * x[counter] cycles.
+  void append_delay(unsigned counter) {
+    const std::int64_t head = program_.here();
+    program_.append({.code = Micro::kAdd, .d = x(counter), .a = x(counter), .imm = -1});
+    program_.append({.code = Micro::kBranch, .a = x(counter), .imm = head, .condition = Condition::kNotEqual});
+  }
+
+  void run_all() {
+    rig_.simulation.elaborate();
+    for (const auto& core : rig_.cores) core->start(0);
+    ASSERT_EQ(rig_.simulation.run(), Simulation::Stop::kIdle);
+  }
+
+  Rig rig_{{.backend = GetParam()}};
+  RigProgram& program_ = rig_.program;
+  RigCore& core_ = rig_.add_core();
+};
+
+INSTANTIATE_TEST_SUITE_P(Backends, CoreTest, testing::Values(Backend::kJit, Backend::kInterpreter));
+
+TEST_P(CoreTest, DeviceAccessesHappenInTimeOrderAndTiesGoByRank) {
+  append_delay(0);
+  program_.append({.code = Micro::kStore, .a = x(1), .imm = RigBus::kDevice});
+  core_.x[0] = 500;
+  for (const unsigned turns : {20, 500, 3}) rig_.add_core().x[0] = turns;
+
+  std::vector<std::pair<std::uint32_t, Time>> seen;
+  rig_.bus.device = [&](const Origin& origin) {
+    seen.emplace_back(origin.hart, rig_.simulation.now());
+    return true;
+  };
+  run_all();
+  EXPECT_THAT(seen, testing::ElementsAre(std::pair{3, nanoseconds{6}}, std::pair{1, nanoseconds{40}},
+                                         std::pair{0, nanoseconds{1000}}, std::pair{2, nanoseconds{1000}}));
+}
+
+TEST_P(CoreTest, ATargetThatWaitsHoldsUpOnlyTheCoreThatAccessedIt) {
+  for (int access = 0; access < 2; ++access)
+    program_.append({.code = Micro::kLoad, .d = x(0), .a = x(1), .imm = RigBus::kDevice});
+  for (int more = 0; more < 3; ++more) rig_.add_core();
+
+  std::vector<std::uint32_t> finished;
+  rig_.bus.device = [&](const Origin& origin) {
+    if (origin.hart < 2) sc_core::wait(origin.hart == 0 ? 700 : 300, sc_core::SC_NS);
+    if (origin.hart == 2) sc_core::wait(sc_core::SC_ZERO_TIME);
+    finished.push_back(origin.hart);
+    return true;
+  };
+  run_all();
+  EXPECT_THAT(finished,
+              testing::ElementsAre(testing::Ge(2), testing::Ge(2), testing::Ge(2), testing::Ge(2), 1, 1, 0, 0));
+  EXPECT_EQ(core_.cycle(), Cycles{1401});
+  EXPECT_EQ(rig_.cores[2]->cycle(), Cycles{3});
+  EXPECT_EQ(rig_.cores[3]->cycle(), Cycles{3});
+  EXPECT_EQ(core_.instructions(), 3U);
+}
+
+TEST_P(CoreTest, ChangedCodeRunsOnceItIsRechecked) {
+  program_.append({.code = Micro::kJump, .imm = 4});
+  program_.append({.code = Micro::kAdd, .d = x(0), .a = x(0), .imm = 1});
+  run_all();
+  for (const std::int64_t step : {10, 100}) {
+    program_.put(4, {.code = Micro::kAdd, .d = x(0), .a = x(0), .imm = step});
+    core_.recheck_code();
+    for (int again = 0; again < 2; ++again) {
+      core_.start(0);
+      rig_.simulation.run();
+    }
+  }
+  EXPECT_EQ(core_.x[0], 221U);
+}
+
+TEST_P(CoreTest, ReturnsGoWhereTheRegisterSaysHoweverDeepTheCalls) {
+  // 10,000 calls that never return, then a return to somewhere else.
+  program_.append({.code = Micro::kAdd, .d = x(0), .a = x(0), .imm = -1});
+  program_.append({.code = Micro::kBranch, .a = x(0), .imm = 16});
+  program_.append({.code = Micro::kJump, .d = x(1), .imm = 0, .hint = JumpHint::kCall});
+  program_.append({.code = Micro::kConstant, .d = x(2), .imm = -1});
+  program_.append({.code = Micro::kConstant, .d = x(1), .imm = 0x100});
+  program_.append({.code = Micro::kJumpIndirect, .a = x(1), .hint = JumpHint::kReturn});
+  core_.x[0] = 10'000;
+  run_all();
+  EXPECT_EQ(core_.pc, 0x104U);
+  EXPECT_EQ(core_.x[2], 0U);
+  EXPECT_EQ(core_.instructions(), 30'002U);
+}
+
+TEST_P(CoreTest, AnEndlessLoopStopsAtTheDeadline) {
+  program_.append({.code = Micro::kJump, .imm = 0});
+  rig_.simulation.elaborate();
+  core_.start(0);
+  EXPECT_EQ(rig_.simulation.run(nanoseconds{123'456}), Simulation::Stop::kDeadline);
+  EXPECT_EQ(core_.cycle(), Cycles{123'456});
+}
+
+}  // namespace
+}  // namespace meshvp::cpu
