@@ -7,6 +7,7 @@
 #include "models/core/registry.h"
 #include "models/core/socket.h"
 #include "models/core/state.h"
+#include "models/core/zero_request.h"
 #include "models/memory/sparse_store.h"
 
 namespace meshvp {
@@ -50,6 +51,10 @@ class Memory final : public Model {
     delay += to_sc_time(*latency);
     payload.set_response_status(perform(payload));
     payload.set_dmi_allowed(true);
+    if (auto* zero = attached<ZeroRequest>(payload); zero != nullptr && !*read_only) {
+      store_->clear();
+      zero->done = true;
+    }
   }
 
   tlm::tlm_response_status perform(Payload& payload) {

@@ -26,6 +26,8 @@ SparseStore::SparseStore(std::size_t size) {
 
 SparseStore::~SparseStore() { munmap(bytes_.data(), bytes_.size()); }
 
+void SparseStore::clear() { madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED); }
+
 std::span<std::byte> SparseStore::page(std::uint64_t offset) const {
   return bytes_.subspan(offset, std::min(kPageBytes, bytes_.size() - offset));
 }
@@ -57,7 +59,7 @@ std::vector<std::uint64_t> SparseStore::used_pages() const {
 void SparseStore::transfer(Archive& archive) {
   std::vector<std::uint64_t> offsets;
   if (archive.restoring()) {
-    madvise(bytes_.data(), bytes_.size(), MADV_DONTNEED);  // zeros again, at the same host address
+    clear();
   } else {
     offsets = used_pages();
   }

@@ -19,6 +19,8 @@ class SparseStore {
   ~SparseStore();
 
   [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+  /// Zeros again, at the same host address.
+  void clear();
   /// Carries the pages that hold anything but zeros.
   void transfer(Archive& archive);
 

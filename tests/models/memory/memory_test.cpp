@@ -3,6 +3,7 @@
 #include <array>
 
 #include "models/core/bench.h"
+#include "models/core/zero_request.h"
 #include "tests/models/memory/rig.h"
 
 namespace meshvp {
@@ -77,6 +78,17 @@ TEST(Memory, SavesOnlyUsedPagesWhoeverWroteThem) {
   bench.restore(saved);
   EXPECT_EQ(bench.read32(kGiB - 4).value, 0x0700'0000U);
   EXPECT_EQ(bench.read32(0).value, 0U);
+}
+
+TEST(Memory, ZeroesItselfOnRequestAndKeepsItsGrants) {
+  Bench bench{"memory", "{size: 1MiB, words: {0xffffc: 1}}"};
+  const std::byte* last_word = bench.initiator().direct(0, {})->host + 0xffffc;
+  Payload payload;
+  const Attached<ZeroRequest> request{payload, {}};
+  sc_core::sc_time delay;
+  bench.initiator()->b_transport(payload, delay);
+  EXPECT_TRUE(request.value.done);
+  EXPECT_EQ(*last_word, std::byte{0});
 }
 
 TEST(DramController, CountsWhatPassesAndAddsItsLatency) {

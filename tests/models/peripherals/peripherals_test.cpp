@@ -205,6 +205,45 @@ TEST(Doorbells, TheServiceProcessorClearsBitByBit) {
   EXPECT_FALSE(bench.level("master_to_service"));
 }
 
+class I2cTest : public testing::Test {
+ protected:
+  I2cTest() {
+    bench.write32(0x4, 0x42);
+    bench.write32(0x6c, 1);
+  }
+  void commands(std::initializer_list<std::uint32_t> words) {
+    for (const std::uint32_t word : words) bench.write32(0x10, word);
+  }
+
+  Bench bench{"i2c-controller"};
+};
+
+TEST_F(I2cTest, WritesARegisterAndReadsItBack) {
+  commands({0x05, 0x11, 0x222});
+  EXPECT_EQ(bench.sink("out").bytes.at(0x42'000 + 5 * 8 + 1), std::byte{0x22});
+  commands({0x405, 0x100, 0x300});
+  EXPECT_EQ(bench.read32(0x78).value, 2U);
+  EXPECT_EQ(bench.read32(0x10).value, 0x11U);
+  EXPECT_EQ(bench.read32(0x10).value, 0x22U);
+  EXPECT_EQ(bench.read32(0x78).value, 0U);
+}
+
+TEST_F(I2cTest, ASilentDeviceAbortsTheTransfer) {
+  bench.sink("out").refusing = true;
+  commands({0x405, 0x300});
+  EXPECT_EQ(bench.read32(0x78).value, 0U);
+  EXPECT_EQ(bench.read32(0x34).value, 0x40U);
+  bench.read32(0x40);
+  EXPECT_EQ(bench.read32(0x34).value, 0U);
+}
+
+TEST_F(I2cTest, TheReceiveFifoIsBoundedAndEmptiedByDisabling) {
+  for (int i = 0; i < 300; ++i) commands({0x405, 0x300});
+  EXPECT_EQ(bench.read32(0x78).value, 256U);
+  bench.write32(0x6c, 0);
+  EXPECT_EQ(bench.read32(0x78).value, 0U);
+}
+
 TEST(RegisterBlock, StoresAndGivesConstants) {
   Bench bench{"register-block", R"(registers:
     plain: 0x0
