@@ -1,0 +1,110 @@
+# What etsoc1.yaml and etsoc1-small.yaml share. To make a board of another size, include this file and set
+# compute_shires and width. Addresses: aifoundry-org/et-platform, etsoc-hal/include/hwinc/hal_device.h.
+description: An ET-SoC-1 card of any size
+
+parameters:
+  compute_shires: 32
+  spare_shires: 0
+  master_shire: $(max(32, compute_shires))
+  dram_size: 16GiB
+  scratchpad_size: 2560KiB
+  width: 6
+  height: $((len(nodes) + width - 1) / width)
+
+  shires: $((0..compute_shires - 1) + (master_shire..master_shire + spare_shires))
+  # The mesh knows each shire by its id. Unless `places` is set, they fill it row by row in this order.
+  nodes: $((232..235) + shires + [253, 254] + (236..239))
+  places:
+    - for: n in len(nodes)
+      node: $(nodes[n])
+      x: $(n % width)
+      y: $(n / width)
+
+clocks:
+  minion: 600MHz    # as the cards run: yaroslavvb/et-soc1-prototyping, docs/et-soc1-notes.md
+  mesh: 400MHz      # the same source
+  service: 1GHz     # an estimate: PLL 0 as the vendor's loader sets it
+
+instances:
+  mesh:
+    type: mesh.yaml
+    clock: mesh
+    width: $width
+    height: $height
+    places: $places
+    hop: 4            # half of the 20 ns round trip in yaroslavvb/et-soc1-prototyping, docs/et-soc1-notes.md
+    map:
+      - {base: 0x1000_0000, size: 0x3000_0000, node: 254}                    # peripherals and mailboxes
+      - {base: 0x4030_0000, size: 1MiB, node: 253}                           # the PCIe shire's bridges
+      - {base: 0x5820_0000, size: 4MiB, node: 253}                           # its PLL, link and PHY
+      - {base: 0x6000_0000, size: 512MiB, node: 232, select: [28, 26]}       # the memory shires' devices
+      - {base: 0x8000_0000, size: 1GiB, node: 0, select: [29, 23]}           # scratchpads
+      - {base: 0x1_0000_0000, size: 4GiB, node: 0, select: [29, 22]}         # system registers
+      - {base: 0x40_0000_0000, size: 256GiB, node: 253}                      # the PCIe controller
+      - {base: 0x80_0000_0000, size: $dram_size, node: 232, interleave: [8, 6]}
+
+  shire[s]:
+    for: s in shires
+    type: minion-shire.yaml
+    id: $s
+    scratchpad_size: $scratchpad_size
+
+  memory_shire[n]:
+    for: n in 8
+    type: memory-shire.yaml
+    index: $n
+    dram_size: $dram_size
+  dram: {type: memory, size: $dram_size}
+
+  io:
+    type: io-shire.yaml
+    clock: service
+    straps:           # firmware/abi/straps.h
+      compute_shires: {offset: 0x00, value: $compute_shires}
+      master_shire: {offset: 0x04, value: $master_shire}
+      dram_mib: {offset: 0x08, value: $(dram_size / 1MiB)}
+      core_mhz: {offset: 0x0c, value: $(minion / 1MHz)}
+      scratchpad_kib: {offset: 0x10, value: $(scratchpad_size / 1KiB)}
+      l2_kib: {offset: 0x14, value: 512}
+      l3_kib: {offset: 0x18, value: 1024}
+
+  pcie: {type: pcie-shire.yaml}
+  host:
+    type: pcie-root-complex
+    latency: 500ns        # an estimate
+    # Measured with 256 MB copies: yaroslavvb/et-soc1-prototyping, docs/reports/data/2026-09-27-pcie/results.md.
+    to_device: 12.5GB/s
+    to_host: 10.4GB/s
+
+  # Loads and dumps see what the service processor sees, and take DRAM in one piece.
+  loader:
+    type: bus
+    map: [{base: 0x80_0000_0000, size: $dram_size, to: dram.bus}]
+    default: io.service_view
+
+connections:
+  - for: s in shires
+    do:
+      - shire[s].out -> mesh.in[s]
+      - mesh.out[s] -> shire[s].in
+  - for: n in 8
+    do:
+      - mesh.out[232 + n] -> memory_shire[n].in
+      - memory_shire[n].dram -> dram.bus
+  - io.out -> mesh.in[254]
+  - mesh.out[254] -> io.in
+  - pcie.out -> mesh.in[253]
+  - mesh.out[253] -> pcie.in
+
+  - host.config -> pcie.config
+  - host.out -> pcie.from_host
+  - pcie.to_host -> host.in
+
+  - io.supervisor_irq -> shire[*].external_irq
+  - io.machine_irq -> shire[*].machine_external_irq
+  - io.timer_irq -> shire[*].timer_irq
+  - for: n in 8
+    do: pcie.dma_irq[n] -> io.dma_irq[n]
+
+debug_port: loader.in
+roms: [firmware/bootrom.elf]

@@ -1,0 +1,56 @@
+# Registers: aifoundry-org/et-platform, sw-sysemu/esrs.h.
+description: An ET-SoC-1 memory shire, which serves every eighth line of DRAM
+
+parameters:
+  index: 0      # 0 to 7; its shire id is 232 + index
+  dram_size: 16GiB
+
+ports:
+  in: Accesses from the mesh
+  dram: To the memory that all memory shires share
+
+instances:
+  bus:
+    type: bus
+    map:
+      - {base: 0x80_0000_0000, size: $dram_size, to: controller.in}
+      - {base: $(0x1_8000_0000 + ((232 + index) << 22)), size: 4MiB, to: control.bus}
+      - {base: $(0x1_C000_0000 + ((232 + index) << 22)), size: 4MiB, to: monitor.bus}
+      - {base: $(0x6100_0000 + (index << 26)), size: 4KiB, to: pll.bus, agents: [service_processor]}
+
+  controller:
+    type: dram-controller
+    # The 91 cycles at 600 MHz that DRAM adds to an L3 access: yaroslavvb/et-soc1-prototyping, docs/findings/05-claims.md.
+    latency: 152ns
+
+  pll: {type: pll.yaml, if: index % 4 == 0}    # one for each side of the die
+
+  control:
+    type: register-block
+    width: 8
+    registers:
+      memory_control: 0x000
+      atomic_control: 0x008
+      revision: {offset: 0x010, value: 0}
+      clock_gates: 0x018
+      status: {offset: 0x020, value: 1}
+      reset_control: 0x200
+      clock_control: 0x208
+      main_control: 0x210
+      interrupt_status: {offset: 0x240, value: 0}
+      critical_interrupt_enable: 0x248
+      interrupt_enable: 0x250
+
+  monitor:      # its counters do not count
+    type: register-block
+    width: 8
+    registers:
+      scratch: 0x270
+      control: 0x280
+      cycles: 0x288
+      events: {offset: 0x290, count: 2}
+      qualifiers: {offset: 0x2a0, count: 4}
+
+connections:
+  - in -> bus.in
+  - controller.out -> dram
