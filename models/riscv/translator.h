@@ -20,6 +20,8 @@ class Translator {
     return static_cast<const H&>(hart_);
   }
   [[nodiscard]] Word word() const { return word_; }
+  /// The instruction before expansion, if it is compressed.
+  [[nodiscard]] std::uint32_t fetched() const { return fetched_; }
   [[nodiscard]] std::uint64_t pc() const { return builder_.pc(); }
   /// The size of an integer register, in bytes.
   [[nodiscard]] std::uint8_t xsize() const { return hart_.traits().xlen / 8; }
@@ -63,7 +65,7 @@ class Translator {
   Hart& hart_;
   cpu::BlockBuilder& builder_;
   Word word_;
-  std::uint32_t fetched_;  ///< Before expansion, if it is compressed.
+  std::uint32_t fetched_;
 };
 
 /// The lowering of an instruction whose meaning is one C++ function.

@@ -1,0 +1,22 @@
+// The commands that act on lines of the caches. Their faults do not trap: they set a bit of `tensor_error`.
+#pragma once
+
+#include <cstdint>
+
+#include "models/cpu/micro_op.h"
+
+namespace meshvp::et {
+
+class MinionHart;
+
+// Each takes the value written to its CSR.
+cpu::Flow write_back_by_address(MinionHart& hart, std::uint64_t command);  ///< `evict_va` and `flush_va`
+cpu::Flow prefetch_by_address(MinionHart& hart, std::uint64_t command);
+cpu::Flow lock_by_address(MinionHart& hart, std::uint64_t command);
+cpu::Flow unlock_by_address(MinionHart& hart, std::uint64_t command);
+cpu::Flow evict_by_set(MinionHart& hart, std::uint64_t command);
+cpu::Flow flush_by_set(MinionHart& hart, std::uint64_t command);
+cpu::Flow lock_in_way(MinionHart& hart, std::uint64_t command);
+cpu::Flow unlock_way(MinionHart& hart, std::uint64_t command);
+
+}  // namespace meshvp::et

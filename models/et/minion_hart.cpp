@@ -1,0 +1,237 @@
+// How a minion's hart starts, stops, traps and waits. Its CSRs are in minion_csrs.cpp.
+#include "models/et/minion_hart.h"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <utility>
+
+#include "models/et/instructions.h"
+#include "models/riscv/translator.h"
+
+namespace meshvp::et {
+namespace {
+
+using riscv::Privilege;
+
+constexpr auto kFetchBusError = static_cast<riscv::Cause>(25);
+constexpr unsigned kBadRedirectInterrupt = 16;
+constexpr unsigned kBusErrorInterrupt = 23;
+
+// The bits of `tdata1`.
+constexpr unsigned kTriggerOnLoad = 0x01;
+constexpr unsigned kTriggerOnStore = 0x02;
+constexpr unsigned kTriggerOnFetch = 0x04;
+constexpr unsigned kTriggerInUserMode = 0x08;  // the higher modes follow
+constexpr unsigned kTriggerOnRange = 0x80;
+
+const riscv::Traits& minion_traits() {
+  static const riscv::Traits traits{
+      .instructions = &minion_instructions(),
+      .misa = 0x8000'0000'0094'1124,
+      .vendor_id = 0x5e5,
+      .architecture_id = 0x8000'0000'0000'0001,
+      .medeleg_mask = 0xb108,
+      .mie_mask = 0x89'0aaa,
+      .mip_mask = 0x81'0222,
+      .tvec_mask = ~std::uint64_t{0xffe},
+      .cause_mask = 0x8000'0000'0000'001f,
+      .counteren_mask = 0x1ff,
+      .fflags_mask = 0x1f | cpu::kDenormalInput,
+      .physical_address_bits = kPhysicalAddressBits,
+      .return_clears_mprv = false,
+  };
+  return traits;
+}
+
+unsigned trigger_bits(const cpu::Access& access) {
+  if (access.scope == Origin::Scope::kBulk || access.kind == cpu::Access::Kind::kFetch) return 0;
+  return access.kind == cpu::Access::Kind::kLoad ? kTriggerOnLoad : kTriggerOnStore;
+}
+
+}  // namespace
+
+MinionHart::MinionHart(const Setup& setup, Minion& minion) : Hart{setup, minion_traits()}, minion_{minion} {
+  minion.harts[thread()] = this;
+}
+
+void MinionHart::transfer(Archive& archive) {
+  archive(m, gsc_progress, tensor, registers_, enabled_, out_of_reset_, console_line_);
+  Hart::transfer(archive);
+}
+
+std::string MinionHart::place() const { return fmt::format("hart {} at pc {:#x}", id(), pc); }
+
+// Starting and stopping.
+
+void MinionHart::set_enabled(bool enabled) {
+  if (std::exchange(enabled_, enabled) == enabled) return;
+  if (!enabled) return suspend(Activity::kOff);
+  if (std::exchange(out_of_reset_, true)) return resume();
+  reset(sign_extend_address(neighbourhood().boot_address));
+}
+
+void MinionHart::hold_in_reset() {
+  set_enabled(false);
+  out_of_reset_ = false;
+  registers_ = {};
+  gsc_progress = 0;
+  tensor.reset();
+}
+
+void MinionHart::reconfigure() {
+  if (!out_of_reset_) return;
+  forget_mappings();
+  refresh();
+}
+
+// Waiting.
+
+Flow MinionHart::block(Wait wait, const char* reason) {
+  registers_.wait = wait;
+  suspend(Activity::kBlocked, reason);
+  return Flow::kRetry;
+}
+
+void MinionHart::end_wait(Wait wait) {
+  if (registers_.wait != wait) return;
+  registers_.wait = Wait::kNothing;
+  if (activity() == Activity::kBlocked) wake();
+}
+
+Flow MinionHart::wait_for_interrupt(riscv::Word word) {
+  const bool legal = csrs.privilege == Privilege::kMachine ||
+                     (csrs.privilege == Privilege::kSupervisor && (csrs.mstatus & riscv::status::kTw) == 0);
+  return legal && minion_.state.exclusive ? Flow::kNext : Hart::wait_for_interrupt(word);
+}
+
+void MinionHart::add_credit(unsigned counter) {
+  if (++registers_.credits[counter] == 0) tensor.report(TensorError::kCreditOverflow);
+  end_wait(Wait::kCredit);
+}
+
+void MinionHart::receive_message(unsigned port, std::uint64_t message) {
+  MessagePort& ring = registers_.ports[port];
+  if (!ring.enabled()) return;
+  std::array<std::byte, MessagePort::kLargestMessage> bytes{};
+  std::memcpy(bytes.data(), &message, sizeof message);
+  const unsigned offset = ring.push();
+  if (const auto line = minion_.cache->locked_line(ring.set(), ring.way())) {
+    minion_.bus.debug_write(*line + offset, std::span{bytes}.first(ring.message_bytes()), origin());
+  } else {
+    simulation().warn(fmt::format("hart {}: a message is lost, since the line of port {} is not locked", id(), port));
+  }
+  end_wait(Wait::kMessage);
+}
+
+// Interrupts.
+
+void MinionHart::raise_sticky_interrupt(unsigned number) {
+  csrs.mip |= std::uint64_t{1} << number;
+  if (activity() == Activity::kIdle && (pending_interrupts() & csrs.mie) != 0) wake();
+}
+
+void MinionHart::redirect(std::uint64_t address) {
+  if (activity() == Activity::kOff) return;
+  if (activity() != Activity::kIdle || csrs.privilege != Privilege::kUser) {
+    return raise_sticky_interrupt(kBadRedirectInterrupt);
+  }
+  start(sign_extend_address(address & ~std::uint64_t{1}));
+}
+
+void MinionHart::report_bus_error(std::uint64_t physical) {
+  simulation().warn(fmt::format("{}: bus error at address {:#x}", place(), physical));
+  registers_.bus_error_address = physical;
+  raise_sticky_interrupt(kBusErrorInterrupt);
+}
+
+Flow MinionHart::bus_error(const cpu::Access& access, std::uint64_t physical) {
+  if (access.kind == cpu::Access::Kind::kFetch) return raise(kFetchBusError, 0);
+  report_bus_error(physical);
+  return Flow::kNext;
+}
+
+void MinionHart::take_interrupts() {
+  if (!minion_.state.exclusive) return Hart::take_interrupts();
+  if (frozen() && activity() == Activity::kRunning) block(Wait::kSibling, "its sibling to leave exclusive mode");
+}
+
+// Exceptions.
+
+void MinionHart::take_fault() {
+  if (triggered_at_) raise(riscv::Cause::kBreakpoint, *std::exchange(triggered_at_, std::nullopt));
+  Hart::take_fault();
+}
+
+std::uint64_t MinionHart::legal_trap_address(std::uint64_t value) const {
+  // One bit stands for all the upper ones: it says whether they were a sign extension.
+  const std::uint64_t extended = sign_extend_address(value);
+  return extended == value ? value : extended ^ ~std::uint64_t{0} << kVirtualAddressBits;
+}
+
+bool MinionHart::trigger_armed(unsigned accesses) const {
+  const unsigned control = registers_.trigger_control;
+  return (control & accesses) != 0 && (control & kTriggerInUserMode << static_cast<unsigned>(csrs.privilege)) != 0;
+}
+
+bool MinionHart::trigger_covers(std::uint64_t address) const {
+  constexpr std::uint64_t kLargestRange = 128;
+  const std::uint64_t target = registers_.trigger_address;
+  // A range is written as its base, with ones in all but the top bit of its offset.
+  const std::uint64_t ignored =
+      (registers_.trigger_control & kTriggerOnRange) != 0 ? (target ^ (target + 1)) % kLargestRange : 0;
+  return sign_extend_address((address ^ target) & ~ignored) == 0;
+}
+
+bool MinionHart::watches_instructions() const {
+  return registers_.instruction_mask >> 32 != 0 || (registers_.trigger_control & kTriggerOnFetch) != 0;
+}
+
+Flow MinionHart::check_instruction(std::uint32_t bits) {
+  if (trigger_armed(kTriggerOnFetch) && trigger_covers(pc)) return raise(riscv::Cause::kBreakpoint, pc);
+  const std::uint64_t mask = registers_.instruction_mask;
+  const bool matches = mask >> 32 != 0 && ((bits ^ registers_.instruction_pattern) & mask) == 0;
+  return matches ? raise(kEmulate, bits) : Flow::kNext;
+}
+
+// Translation.
+
+riscv::Features MinionHart::family_features() const { return shire().offers(Feature::kGraphics) ? kGraphicsOn : 0; }
+
+std::uint32_t MinionHart::family_context() const {
+  return neighbourhood().protection.fetch_rules() << 2 | (watches_instructions() ? 2 : 0) |
+         (tensor.guards_registers() ? 1 : 0);
+}
+
+void MinionHart::lower_prologue(riscv::Translator& translator) {
+  if (watches_instructions()) {
+    constexpr cpu::Helper kCheck = [](cpu::Core& core, std::uint32_t bits) {
+      return static_cast<MinionHart&>(core).check_instruction(bits);
+    };
+    translator.emit({.code = cpu::Micro::kHelper, .imm = translator.fetched(), .helper = kCheck});
+  }
+  tensor.lower_prologue(translator);
+}
+
+// Memory.
+
+bool MinionHart::allow(const cpu::Access& access, Privilege privilege, cpu::Region& region) {
+  if (access.kind != cpu::Access::Kind::kFetch && trigger_armed(kTriggerOnLoad | kTriggerOnStore)) {
+    if (trigger_armed(trigger_bits(access)) && trigger_covers(access.address)) {
+      triggered_at_ = access.address;
+      return false;
+    }
+    region.device = true;  // so that every access comes here
+  }
+  return map(access, privilege, region);
+}
+
+bool MinionHart::map(const cpu::Access& access, Privilege privilege, cpu::Region& region) const {
+  return MinionMap{shire().id(), shire().ids(), neighbourhood().protection}.allow(access, privilege, region);
+}
+
+bool ServiceHart::map(const cpu::Access& access, Privilege privilege, cpu::Region& region) const {
+  return allow_service_processor(access, privilege, region);
+}
+
+}  // namespace meshvp::et

@@ -1,0 +1,111 @@
+// The minion, its L1 and the service processor, as models for a netlist.
+#include <fmt/core.h>
+
+#include "models/core/param.h"
+#include "models/core/registry.h"
+#include "models/core/socket.h"
+#include "models/core/state.h"
+#include "models/et/minion_hart.h"
+
+namespace meshvp::et {
+namespace {
+
+using riscv::Interrupt;
+
+cpu::Core::Setup hart_setup(Model& model, Bus& bus, Origin::Agent agent, std::uint32_t id, const char* code_group) {
+  return {model.simulation(), model.clock(), bus, {.agent = agent, .hart = id}, code_group, /*flush_denormals=*/true};
+}
+
+class MinionModel final : public Model {
+ public:
+  using Model::Model;
+
+  void on_wired() override {
+    minion_->cache = &*l1;
+    minion_->shire = &*shire;
+    minion_->index = *id % (1U << shire->ids().minion_bits);
+    if (*id >> shire->ids().minion_bits != shire->id()) {
+      id.fail(fmt::format("minion {} does not belong in shire {}", *id, shire->id()));
+    }
+    Minion*& place = shire->minions[minion_->index];
+    if (place != nullptr) id.fail(fmt::format("there is another minion {}", *id));
+    place = &*minion_;
+  }
+
+  void on_stop() override {
+    for (MinionHart* hart : minion_->harts) hart->flush_console();
+  }
+
+ private:
+  cpu::Core::Setup thread_setup(unsigned thread) {
+    return hart_setup(*this, bus, Origin::Agent::kHart, *id * kThreads + thread, "et-minion");
+  }
+
+  Param<unsigned> id{this, "id", 0, "Its number on the chip; its harts are 2 * id and 2 * id + 1", {0, 8127}};
+  InitiatorPort bus{this, "bus", "Fetches, loads and stores of both harts, by physical address"};
+  Link<DataCache> l1{this, "l1", "The mode and locks of its L1"};
+  Link<Shire> shire{this, "shire", "The system registers that control it"};
+
+  State<Minion> minion_{this, "shared", bus};
+  State<MinionHart> thread0_{this, {"thread", 0}, thread_setup(0), *minion_};
+  State<MinionHart> thread1_{this, {"thread", 1}, thread_setup(1), *minion_};
+};
+MESHVP_MODEL(MinionModel, "et-minion", "An ET-SoC-1 core: two RV64IMFC harts with packed and tensor extensions");
+
+/// In fast mode it holds no lines, and passes every access and DMI grant through.
+class L1 final : public Model {
+ public:
+  using Model::Model;
+
+ private:
+  State<DataCache> cache_{this, "cache"};
+  TargetPort in{this,
+                "in",
+                "From the minion",
+                {[this](Payload& payload, sc_core::sc_time& delay) { out->b_transport(payload, delay); },
+                 [this](Payload& payload, tlm::tlm_dmi& dmi) { return out->get_direct_mem_ptr(payload, dmi); },
+                 [this](Payload& payload) { return out->transport_dbg(payload); }}};
+  InitiatorPort out{this, "out", "To the shire's crossbar", Need::kRequired,
+                    [this](std::uint64_t first, std::uint64_t last) { in.invalidate(first, last); }};
+  Provider<DataCache> control{this, "control", "Its mode and locks, for the minion's CSRs", *cache_};
+};
+MESHVP_MODEL(L1, "et-l1", "A minion's data cache: its modes, its scratchpad switch and its locked lines");
+
+class ServiceProcessor final : public Model {
+ public:
+  explicit ServiceProcessor(const ModelSetup& setup) : Model{setup} {
+    shire_->state.features_off = ~static_cast<std::uint8_t>(Feature::kCacheOperations);
+    shire_->state.neighbourhoods[0].boot_address = *reset_address;
+    shire_->minions[0] = &*minion_;
+    minion_->shire = &*shire_;
+    minion_->cache = &*cache_;
+  }
+
+  void on_start(const Start& start) override { hart_->set_enabled(!start.bare_metal); }
+  void on_stop() override { hart_->flush_console(); }
+
+ private:
+  IrqInput::Handler line(Interrupt interrupt) {
+    return [this, interrupt](const IrqInput& input) { hart_->set_interrupt(interrupt, input.level()); };
+  }
+
+  Param<unsigned> hart_id{this, "hart_id", 16256, "Its `mhartid`"};
+  Param<std::uint64_t> reset_address{this, "reset_address", 0x4000'0000, "Where it starts"};
+  InitiatorPort bus{this, "bus", "Fetches, loads and stores, by physical address"};
+  IrqInput timer_irq{this, "timer_irq", "The machine timer interrupt", line(Interrupt::kMachineTimer)};
+  IrqInput external_irq{this, "external_irq", "The machine external interrupt", line(Interrupt::kMachineExternal)};
+  IrqInput supervisor_irq{this, "supervisor_irq", "The supervisor external interrupt",
+                          line(Interrupt::kSupervisorExternal)};
+
+  State<Shire> shire_{this, "counters", simulation().service<Chip>(), *hart_id >> (IdLayout{}.minion_bits + 1),
+                      IdLayout{}};
+  State<DataCache> cache_{this, "cache"};
+  State<Minion> minion_{this, "shared", bus};
+  State<ServiceHart> hart_{this, "hart",
+                           hart_setup(*this, bus, Origin::Agent::kServiceProcessor, *hart_id, "et-service-processor"),
+                           *minion_};
+};
+MESHVP_MODEL(ServiceProcessor, "et-service-processor", "The hart that boots an ET-SoC-1 from its ROM and manages it");
+
+}  // namespace
+}  // namespace meshvp::et
