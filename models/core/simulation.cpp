@@ -101,6 +101,7 @@ Simulation::Stop Simulation::run(Time deadline) {
   const Scope scope{*this};
   kernel_->deadline = std::min(deadline, kernel_->limit);
   kernel_->pausing = false;
+  if (run_listener_) run_listener_();
   if (const Time left = kernel_->deadline - kernel_time(); left > Time::zero()) {
     sc_core::sc_start(to_sc_time(left), sc_core::SC_EXIT_ON_STARVATION);
   }

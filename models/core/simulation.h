@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -112,8 +113,10 @@ class Simulation {
 
   /// Nothing but harts can act before this time.
   [[nodiscard]] Time horizon() const;
+  /// `listener` is called whenever time is about to advance, since the host may have acted meanwhile.
+  void on_run(std::function<void()> listener) { run_listener_ = std::move(listener); }
   /// Moves `now` forward to a time before the horizon.
-  void advance(Time time) { ordered_time_ = time; }
+  void advance(Time time) { ordered_time_ = std::max(ordered_time_, time); }
 
  private:
   struct Kernel;
@@ -126,6 +129,7 @@ class Simulation {
   std::vector<std::unique_ptr<Model>> models_;
   std::vector<const Processor*> processors_;
   std::optional<Verdict> verdict_;
+  std::function<void()> run_listener_;
   Time ordered_time_{0};
 };
 

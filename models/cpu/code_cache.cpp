@@ -1,7 +1,6 @@
 #include "models/cpu/code_cache.h"
 
 #include <algorithm>
-#include <boost/container/static_vector.hpp>
 #include <cassert>
 #include <cstring>
 #include <utility>
@@ -45,6 +44,7 @@ class CodeCache::Builder final : public BlockBuilder {
       unpaid_ = block_.ops.size() > first_op && block_.ops.back().is_control() ? 0 : unpaid_ + 1;
       pc_ += length_;
       last_length = length_;
+      if (instructions_ == 0) block_.first_length = length_;
     }
     if (instructions_ == 0) return nullptr;
     if (block_.ops.empty() || block_.ops.back().code < Micro::kJump) {
@@ -137,20 +137,17 @@ Flow CodeCache::run(Core& core) {
   return exit.flow;
 }
 
-Flow CodeCache::step(Core& core) {
+CodeCache::Instruction CodeCache::instruction_at_pc(Core& core) {
+  Instruction ops;
   const Block* block = find(core, prepare(core));
-  if (block == nullptr) return Flow::kFault;
-
-  // A copy, since the block may be dropped while the instruction waits for a target.
-  boost::container::static_vector<MicroOp, BlockBuilder::kMostOpsPerInstruction + 1> ops;
+  if (block == nullptr) return ops;
   for (const MicroOp& op : block->ops) {
     if (op.pc != core.pc) break;
     ops.push_back(op);
   }
-  if (ops.empty()) return Flow::kNext;  // an instruction that does nothing needs no turn
-  if (ops.back().code < Micro::kJump)
-    ops.push_back(jump_past(core.pc, ops.back().length, ops.back().is_control() ? 0 : 1));
-  return interpret(core, {ops.data(), ops.size()});
+  const bool paid = !ops.empty() && ops.back().is_control();
+  if (!paid || ops.back().code == Micro::kBranch) ops.push_back(jump_past(core.pc, block->first_length, paid ? 0 : 1));
+  return ops;
 }
 
 bool CodeCache::full() const {

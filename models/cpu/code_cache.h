@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <boost/container/static_vector.hpp>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -17,12 +18,15 @@ namespace meshvp::cpu {
 /// The translations that a group of cores share, and the loop that runs them.
 class CodeCache {
  public:
+  using Instruction = boost::container::static_vector<MicroOp, BlockBuilder::kMostOpsPerInstruction + 1>;
+
   explicit CodeCache(Backend backend) : backend_{backend} {}
 
   /// Runs the core until its budget is spent, or an instruction ends otherwise than with kNext.
   Flow run(Core& core);
-  /// Interprets one instruction. Other cores may use the cache while it blocks.
-  Flow step(Core& core);
+  /// The operations of one instruction, ending in a jump; none if the fetch faults. They are a copy, since other
+  /// cores may drop the block while the instruction waits for a target.
+  Instruction instruction_at_pc(Core& core);
 
   // These take effect before the next block runs, since the caller may be inside one.
   void request_recheck() { recheck_ = true; }

@@ -1,8 +1,11 @@
 #include "models/cpu/core.h"
 
+#include <fmt/format.h>
+
 #include <utility>
 
 #include "models/cpu/code_cache.h"
+#include "models/cpu/interpreter.h"
 #include "models/cpu/scheduler.h"
 
 namespace meshvp::cpu {
@@ -27,7 +30,19 @@ Core::Core(const Setup& setup)
 Core::~Core() = default;
 
 Processor::Status Core::status() const {
-  return {origin_.hart, activity_, start_address_.value_or(pc), activity_ != Activity::kRunning ? reason_ : ""};
+  constexpr std::uint32_t kPolling = 100;
+  Status status{origin_.hart, parked_ ? Activity::kBlocked : activity_, start_address_.value_or(pc)};
+  if (parked_) {
+    std::vector<std::uint64_t> addresses;
+    for (const WatchedWord& word : probe_->words()) addresses.push_back(word.address);
+    status.waiting_for = addresses.empty() ? "an interrupt, in an endless loop"
+                                           : fmt::format("a change in memory at {:#x}", fmt::join(addresses, ", "));
+  } else if (activity_ != Activity::kRunning) {
+    status.waiting_for = reason_;
+  } else if (repeated_bus_reads_ >= kPolling) {
+    status.waiting_for = fmt::format("the register at {:#x}, which it polls", last_bus_read_);
+  }
+  return status;
 }
 
 void Core::transfer(Archive& archive) {
@@ -46,11 +61,13 @@ bool Core::in_order() {
 }
 
 void Core::start(std::uint64_t address) {
+  if (probe_) probe_->give_up();
   start_address_ = address;  // not the PC itself, which an instruction in progress may yet write
   resume();
 }
 
 void Core::suspend(Activity activity, const char* reason) {
+  unpark();
   activity_ = activity;
   reason_ = reason;
 }
@@ -59,7 +76,16 @@ void Core::wake() {
   if (activity_ != Activity::kOff) resume();
 }
 
+void Core::unpark() {
+  if (!parked_) return;
+  parked_ = false;
+  scheduler_.parking().remove(*this);
+  end_probe();
+  resume();
+}
+
 void Core::resume() {
+  unpark();
   activity_ = Activity::kRunning;
   if (scheduled_) return;
   catch_up(simulation_.now());
@@ -90,10 +116,41 @@ void Core::run_until(Time limit) {
   const std::uint64_t first_cycle = cycle().count;
   slice_end_ = std::max(first_cycle, clock_.cycle_at(limit).count);
   budget = static_cast<std::int64_t>(slice_end_ - first_cycle);
-  while (budget > 0 && activity_ == Activity::kRunning && !wants_order_) {
+  while (budget > 0 && activity_ == Activity::kRunning && !wants_order_ && !parked_) {
     look_around();
-    settle(code_.run(*this));
+    settle(probe_ ? step() : code_.run(*this));
   }
+}
+
+void Core::end_turn() {
+  scheduled_ = false;
+  if (activity_ != Activity::kRunning || parked_) return;
+  if (!probe_ && suspicion_.after_turn(*this)) {
+    probe_ = std::make_unique<LoopProbe>(*this);
+    set_view(origin_.privilege);
+  }
+  scheduler_.enqueue(*this);
+}
+
+void Core::end_probe() {
+  probe_.reset();
+  set_view(origin_.privilege);
+}
+
+Flow Core::step() {
+  const CodeCache::Instruction instruction = code_.instruction_at_pc(*this);
+  const std::span<const MicroOp> ops{instruction.data(), instruction.size()};
+  const Flow flow = ops.empty() ? Flow::kFault : interpret(*this, ops);
+  const LoopProbe::Finding finding = probe_ ? probe_->after_instruction(*this, ops, flow) : LoopProbe::Finding::kNotYet;
+  if (finding == LoopProbe::Finding::kNotYet) return flow;
+  suspicion_.note(finding);
+  if (finding == LoopProbe::Finding::kIdle) {
+    parked_ = true;
+    scheduler_.parking().add(*this);
+  } else {
+    end_probe();
+  }
+  return flow;
 }
 
 // The interpreter runs the instruction, so a target that blocks leaves no generated code on the thread's stack.
@@ -102,7 +159,7 @@ void Core::step_in_order() {
   if (activity_ != Activity::kRunning) return;
   look_around();
   has_order_ = true;
-  settle(code_.step(*this));
+  settle(step());
   has_order_ = false;
 }
 

@@ -16,6 +16,7 @@
 #include "models/core/processor.h"
 #include "models/core/simulation.h"
 #include "models/cpu/block.h"
+#include "models/cpu/loop_probe.h"
 
 namespace meshvp::cpu {
 
@@ -138,6 +139,9 @@ class Core : public Processor, public Frame {
   void wake();
   /// The same for a core that was switched off, which keeps its state.
   void resume();
+  /// A running core whose loop only waits for memory to change is parked, and costs nothing. Call this when
+  /// anything else could get it out of that loop, such as an interrupt.
+  void unpark();
 
   // Memory, for helpers. Each returns kNext, or a kRetry or kFault that the helper passes on.
   // Atomics and the scopes kLocal and kGlobal take their turn in time by themselves.
@@ -187,6 +191,8 @@ class Core : public Processor, public Frame {
   virtual void translate(BlockBuilder& builder) = 0;
   /// The integer slots most worth keeping in host registers, best first.
   [[nodiscard]] virtual std::vector<Slot> hot_slots() const = 0;
+  /// The registers and modes that instructions change, the integer registers first.
+  [[nodiscard]] virtual std::span<const std::byte> registers() const = 0;
 
  protected:
   /// The context must tell rounding modes apart. A helper that changes any of these returns kLeave or kJumped.
@@ -203,6 +209,7 @@ class Core : public Processor, public Frame {
 
  private:
   friend class CodeCache;
+  friend class Parking;
   friend class Scheduler;
 
   struct View {
@@ -212,12 +219,17 @@ class Core : public Processor, public Frame {
 
   void run_until(Time limit);
   void step_in_order();
+  Flow step();
+  void end_turn();
+  void end_probe();
   void look_around();
   void settle(Flow flow);
   void catch_up(Time time);
 
   Flow perform(const Access& access, std::span<std::byte> data, const Atomic* atomic);
   Flow perform_in(const Region& region, const Access& access, std::span<std::byte> data, const Atomic* atomic);
+  void use_host_memory(std::byte* host, const Access& access, std::span<std::byte> data, const Atomic* atomic);
+  Flow use_bus(std::uint64_t physical, const Access& access, std::span<std::byte> data, const Atomic* atomic);
   void remember(const Access& access, Region region, const Bus::Direct& grant);
 
   Simulation& simulation_;
@@ -240,6 +252,12 @@ class Core : public Processor, public Frame {
   bool scheduled_ = false;    ///< In the scheduler's queue, or in its hands.
   bool wants_order_ = false;  ///< The next instruction waits for its turn.
   bool has_order_ = false;    ///< It is that turn, and the bus may be used.
+
+  bool parked_ = false;
+  LoopSuspicion suspicion_;
+  std::unique_ptr<LoopProbe> probe_;  ///< While a loop is examined or parked.
+  std::uint64_t last_bus_read_ = 0;
+  std::uint32_t repeated_bus_reads_ = 0;
 
   std::array<View, kViews> views_;
 };

@@ -1,5 +1,6 @@
 // How a core reaches memory: through windows that DMI has granted, or over the bus in its turn.
 #include <cstring>
+#include <utility>
 
 #include "models/cpu/core.h"
 #include "models/cpu/scheduler.h"
@@ -9,17 +10,9 @@ namespace {
 
 constexpr std::array<Window, Frame::kTlbEntries> kEmptyTlb{};
 
-void use_host_memory(std::byte* host, Access::Kind kind, std::span<std::byte> data, const Atomic* atomic) {
-  if (kind == Access::Kind::kStore) {
-    std::memcpy(host, data.data(), data.size());
-    return;
-  }
-  std::memcpy(data.data(), host, data.size());
-  if (atomic == nullptr) return;
-  std::uint64_t word = 0;
-  std::memcpy(&word, host, data.size());
-  word = atomic->apply(word, data.size());
-  std::memcpy(host, &word, data.size());
+bool synchronises(const Access& access) {
+  return access.kind == Access::Kind::kAtomic || access.scope == Origin::Scope::kLocal ||
+         access.scope == Origin::Scope::kGlobal;
 }
 
 /// Stores share the path of loads, and leave their data alone.
@@ -60,7 +53,7 @@ std::size_t Core::peek(std::uint64_t physical, std::span<std::byte> data) {
 Flow Core::perform(const Access& access, std::span<std::byte> data, const Atomic* atomic) {
   if (access.scope == Origin::Scope::kCached && atomic == nullptr) {
     if (std::byte* host = direct(access.address, access.size, access.kind == Access::Kind::kStore)) {
-      use_host_memory(host, access.kind, data, nullptr);
+      use_host_memory(host, access, data, nullptr);
       return Flow::kNext;
     }
   }
@@ -78,28 +71,53 @@ Flow Core::perform(const Access& access, std::span<std::byte> data, const Atomic
 }
 
 Flow Core::perform_in(const Region& region, const Access& access, std::span<std::byte> data, const Atomic* atomic) {
-  const bool synchronises =
-      atomic != nullptr || access.scope == Origin::Scope::kLocal || access.scope == Origin::Scope::kGlobal;
-  if (synchronises && !in_order()) return Flow::kRetry;
-
+  if (synchronises(access) && !in_order()) return Flow::kRetry;
   const std::optional<Bus::Direct> grant = region.device ? std::nullopt : bus_.direct(region.physical, origin_);
-  if (grant && covers(*grant, region.physical, access.size) &&
-      (grant->writable || access.kind == Access::Kind::kLoad)) {
-    use_host_memory(grant->host + (region.physical - grant->first), access.kind, data, atomic);
-    if (!synchronises && (region.below | region.above) != 0) remember(access, region, *grant);
-    return Flow::kNext;
+  if (!grant || !covers(*grant, region.physical, access.size) ||
+      (!grant->writable && access.kind != Access::Kind::kLoad)) {
+    return use_bus(region.physical, access, data, atomic);
   }
+  if (probe_ && access.scope == Origin::Scope::kBulk) probe_->give_up();
+  std::byte* host = grant->host + (region.physical - grant->first);
+  if (probe_) probe_->before_access(host, access.address, access.size);
+  use_host_memory(host, access, data, atomic);
+  if (probe_) probe_->after_access(synchronises(access));
+  if (!synchronises(access) && (region.below | region.above) != 0) remember(access, region, *grant);
+  return Flow::kNext;
+}
 
+void Core::use_host_memory(std::byte* host, const Access& access, std::span<std::byte> data, const Atomic* atomic) {
+  if (access.kind != Access::Kind::kStore) std::memcpy(data.data(), host, data.size());
+  if (access.kind == Access::Kind::kLoad) return;
+  const void* stored = data.data();
+  std::uint64_t word = 0;
+  if (atomic != nullptr) {
+    std::memcpy(&word, host, data.size());
+    word = atomic->apply(word, data.size());
+    stored = &word;
+  }
+  Parking& parking = scheduler_.parking();
+  if (synchronises(access) && !parking.empty() && std::memcmp(host, stored, data.size()) != 0) {
+    parking.changed(host, data.size());
+  }
+  std::memcpy(host, stored, data.size());
+}
+
+Flow Core::use_bus(std::uint64_t physical, const Access& access, std::span<std::byte> data, const Atomic* atomic) {
+  if (probe_) probe_->give_up();
   if (!has_order_) return Flow::kRetry;
+  if (access.kind != Access::Kind::kStore) {
+    repeated_bus_reads_ = std::exchange(last_bus_read_, physical) == physical ? repeated_bus_reads_ + 1 : 0;
+  }
   scheduler_.expect_blocking();
   Origin origin = origin_;
   origin.scope = access.scope;
-  const Bus::Answer answer = atomic != nullptr                    ? bus_.modify(region.physical, data, *atomic, origin)
-                             : access.kind == Access::Kind::kLoad ? bus_.read(region.physical, data, origin)
-                                                                  : bus_.write(region.physical, data, origin);
+  const Bus::Answer answer = atomic != nullptr                    ? bus_.modify(physical, data, *atomic, origin)
+                             : access.kind == Access::Kind::kLoad ? bus_.read(physical, data, origin)
+                                                                  : bus_.write(physical, data, origin);
   if (answer.ok) return Flow::kNext;
   if (access.kind != Access::Kind::kStore) std::fill(data.begin(), data.end(), std::byte{});
-  return bus_error(access, region.physical);
+  return bus_error(access, physical);
 }
 
 void Core::remember(const Access& access, Region region, const Bus::Direct& grant) {
@@ -119,12 +137,15 @@ void Core::remember(const Access& access, Region region, const Bus::Direct& gran
 
 void Core::set_view(unsigned view) {
   origin_.privilege = view;
-  window = views_[view].window;
+  // A probe must see every access, so it gets no windows.
+  window = probe_ ? Window{} : views_[view].window;
   window_span = window.write_size - std::min(window.write_size, kWindowMargin);
-  tlb = views_[view].tlb ? views_[view].tlb->data() : kEmptyTlb.data();
+  tlb = views_[view].tlb && !probe_ ? views_[view].tlb->data() : kEmptyTlb.data();
 }
 
 void Core::forget_mappings() {
+  unpark();
+  if (probe_) probe_->give_up();
   views_ = {};
   set_view(origin_.privilege);
 }

@@ -23,6 +23,9 @@ struct Scheduler::Threads {
 
 Scheduler::Scheduler(Simulation& simulation) : simulation_{simulation}, threads_{std::make_unique<Threads>()} {
   add_worker();
+  simulation.on_run([this] {
+    if (!parking_.empty()) rouse();
+  });
 }
 
 Scheduler::~Scheduler() = default;
@@ -35,6 +38,10 @@ std::uint32_t Scheduler::enrol(Core& core) {
 void Scheduler::enqueue(Core& core) {
   core.scheduled_ = true;
   queue_.push({core.time(), core.rank_});
+  rouse();
+}
+
+void Scheduler::rouse() {
   if (threads_->asleep) threads_->queue_changed.notify(sc_core::SC_ZERO_TIME);
 }
 
@@ -69,14 +76,20 @@ void Scheduler::add_worker() {
 
 void Scheduler::await_turn() {
   Threads& threads = *threads_;
-  while (queue_.empty() || queue_.top().time >= simulation_.horizon()) {
+  const auto next_turn = [this] { return queue_.empty() ? kNever : queue_.top().time; };
+  while (next_turn() >= simulation_.horizon()) {
+    parking_.scan();
+    if (next_turn() < simulation_.horizon()) break;
+    // Any event may write to memory, so while loops are parked, look again after each.
+    const Time until = parking_.empty() ? next_turn() : simulation_.horizon();
     threads.asleep = true;
-    if (queue_.empty()) {
+    if (until == kNever) {
       sc_core::wait(threads.queue_changed);
     } else {
-      sc_core::wait(to_sc_time(std::max(queue_.top().time - kernel_time(), Time::zero())), threads.queue_changed);
+      sc_core::wait(to_sc_time(std::max(until - kernel_time(), Time::zero())), threads.queue_changed);
     }
     threads.asleep = false;
+    parking_.scan();
   }
 }
 
@@ -89,6 +102,8 @@ void Scheduler::lead(Worker& self) {
     Core& core = *cores_[turn.rank];
     simulation_.advance(turn.time);
 
+    const Time limit = turn.time + std::min(core.clock().time(simulation_.options().quantum), kNever - turn.time);
+
     if (core.wants_order_) {
       core.step_in_order();
       if (threads.leader == &self && threads.vacant) {
@@ -99,11 +114,13 @@ void Scheduler::lead(Worker& self) {
     }
     if (threads.leader == &self) {
       // A core with no rival stops at the next event, so that it sees interrupts on time.
-      const Time limit = turn.time + core.clock().time(simulation_.options().quantum);
       core.run_until(queue_.empty() ? std::min(limit, simulation_.horizon()) : limit);
     }
-    core.scheduled_ = false;
-    if (core.activity() == Processor::Activity::kRunning) enqueue(core);
+    core.end_turn();
+    if (turn.time >= next_scan_ && threads.leader == &self) {
+      parking_.scan();
+      next_scan_ = limit;
+    }
   }
 }
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "models/core/simulation.h"
+#include "models/cpu/parking.h"
 
 namespace meshvp::cpu {
 
@@ -30,6 +31,7 @@ class Scheduler {
   [[nodiscard]] bool is_earliest(const Core& core) const;
   /// Call before an access that a target may block.
   void expect_blocking();
+  [[nodiscard]] Parking& parking() { return parking_; }
 
  private:
   struct Turn {
@@ -44,10 +46,13 @@ class Scheduler {
   void add_worker();
   void lead(Worker& self);
   void await_turn();
+  void rouse();
 
   Simulation& simulation_;
   std::vector<Core*> cores_;
   std::priority_queue<Turn, std::vector<Turn>, std::greater<>> queue_;
+  Parking parking_;
+  Time next_scan_{0};
   std::unique_ptr<Threads> threads_;
 };
 

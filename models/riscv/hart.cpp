@@ -63,6 +63,10 @@ std::vector<cpu::Slot> Hart::hot_slots() const {
   return slots;
 }
 
+std::span<const std::byte> Hart::registers() const {
+  return {reinterpret_cast<const std::byte*>(&x), reinterpret_cast<const std::byte*>(&f + 1)};
+}
+
 Features Hart::features() const {
   return (traits_.xlen == 64 ? kRv64 : 0) | ((csrs.mstatus & status::kFs) != 0 ? kFloatOn : 0) | family_features();
 }
@@ -160,7 +164,9 @@ Flow Hart::return_from_trap(Privilege level, Word word) {
 
 void Hart::set_interrupt(Interrupt interrupt, bool level) {
   interrupt_lines_ = with_field(interrupt_lines_, bit_of(interrupt), level ? 1 : 0);
-  if (activity() == Activity::kIdle && (pending_interrupts() & csrs.mie) != 0) wake();
+  if ((pending_interrupts() & csrs.mie) == 0) return;
+  unpark();
+  if (activity() == Activity::kIdle) wake();
 }
 
 Flow Hart::wait_for_interrupt(Word word) {

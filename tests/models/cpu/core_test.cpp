@@ -99,7 +99,59 @@ TEST_P(CoreTest, ReturnsGoWhereTheRegisterSaysHoweverDeepTheCalls) {
   EXPECT_EQ(core_.instructions(), 30'002U);
 }
 
+/// Swaps x[1] into the flag, or only reads it if x[1] is 0. The old value goes to x[0].
+Flow exchange_flag(Core& core, std::uint32_t /*word*/) {
+  auto& x = static_cast<RigCore&>(core).x;
+  return core.modify(RigBus::kLarge, std::as_writable_bytes(std::span{x.data(), 1}),
+                     {x[1] != 0 ? Atomic::Op::kXor : Atomic::Op::kOr, x[1]}, Origin::Scope::kGlobal);
+}
+
+TEST_P(CoreTest, AParkedLoopSeesAValueThatLastsAFewCycles) {
+  program_.append({.code = Micro::kBranch, .a = x(1), .imm = 0x100, .condition = Condition::kEqual});
+  append_delay(2);
+  for (int i = 0; i < 4; ++i)
+    program_.append(i % 3 == 0 ? MicroOp{.code = Micro::kHelper, .helper = exchange_flag}
+                               : MicroOp{.code = Micro::kConstant, .d = x(3)});
+  program_.put(0x100, {.code = Micro::kHelper, .helper = exchange_flag});
+  program_.put(0x104, {.code = Micro::kBranch, .a = x(0), .imm = 0x100, .condition = Condition::kEqual});
+  core_.x[1] = 7;
+  core_.x[2] = 5'000'000;
+  for (int reader = 0; reader < 3; ++reader) rig_.add_core();
+  run_all();
+  for (int reader = 1; reader <= 3; ++reader) {
+    EXPECT_EQ(rig_.cores[reader]->x[0], 7U);
+    EXPECT_GT(rig_.cores[reader]->cycle(), Cycles{10'000'000});
+    EXPECT_LT(rig_.cores[reader]->instructions(), 100U);
+  }
+}
+
+TEST_P(CoreTest, AParkedLoopSaysWhatItWaitsForAndNoticesTheHost) {
+  program_.append({.code = Micro::kLoad, .d = x(0), .a = x(1), .imm = RigBus::kLarge + 8});
+  program_.append({.code = Micro::kBranch, .a = x(0), .imm = 0, .condition = Condition::kEqual});
+  run_all();
+  EXPECT_EQ(core_.status().activity, Processor::Activity::kBlocked);
+  EXPECT_EQ(core_.status().waiting_for, "a change in memory at 0x10008");
+
+  ASSERT_TRUE(rig_.simulation.call([this] {
+    sc_core::wait(1, sc_core::SC_MS);
+    rig_.bus.large[8] = std::byte{5};
+  }));
+  rig_.simulation.run();
+  EXPECT_EQ(core_.x[0], 5U);
+}
+
+TEST_P(CoreTest, ALoopThatCountsInMemoryIsNotParked) {
+  program_.append({.code = Micro::kLoad, .d = x(0), .a = x(1), .imm = RigBus::kLarge});
+  program_.append({.code = Micro::kAdd, .d = x(0), .a = x(0), .imm = 1});
+  program_.append({.code = Micro::kStore, .a = x(1), .b = x(0), .imm = RigBus::kLarge});
+  program_.append({.code = Micro::kLess, .d = x(0), .a = x(0), .imm = 500'000});
+  program_.append({.code = Micro::kBranch, .a = x(0), .imm = 0, .condition = Condition::kNotEqual});
+  run_all();
+  EXPECT_EQ(core_.instructions(), 5 * 500'000U + 1);
+}
+
 TEST_P(CoreTest, AnEndlessLoopStopsAtTheDeadline) {
+  program_.append({.code = Micro::kAdd, .d = x(0), .a = x(0), .imm = 1});
   program_.append({.code = Micro::kJump, .imm = 0});
   rig_.simulation.elaborate();
   core_.start(0);

@@ -107,6 +107,8 @@ class RigCore final : public Core {
     return slots;
   }
 
+  [[nodiscard]] std::span<const std::byte> registers() const override { return std::as_bytes(std::span{x}); }
+
  private:
   void take_fault() override {
     ++faults;

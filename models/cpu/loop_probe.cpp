@@ -1,0 +1,102 @@
+#include "models/cpu/loop_probe.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <utility>
+
+#include "models/cpu/core.h"
+
+namespace meshvp::cpu {
+namespace {
+
+constexpr unsigned kLongestLoop = 400;
+constexpr std::size_t kFingerprintWords = 32;
+constexpr std::uint16_t kLongestLifetime = 32;
+constexpr std::uint16_t kLongestRest = 1024;
+
+}  // namespace
+
+std::uint64_t WatchedWord::present_value() const {
+  std::uint64_t present = 0;
+  std::memcpy(&present, host, size);
+  return present;
+}
+
+LoopProbe::LoopProbe(const Core& core) : pc_{core.pc}, registers_{core.registers().begin(), core.registers().end()} {}
+
+void LoopProbe::before_access(const std::byte* host, std::uint64_t address, std::size_t size) {
+  accessed_ = true;
+  if (size > sizeof(std::uint64_t)) give_up();
+  if (busy_) return;
+  const auto overlaps = [&](const WatchedWord& word) {
+    return host < word.host + word.size && word.host < host + size;
+  };
+  touched_ = std::find_if(words_.begin(), words_.end(), overlaps) - words_.begin();
+  if (touched_ == words_.size()) {
+    WatchedWord& word = words_.emplace_back(WatchedWord{host, address, size, 0});
+    word.value = latest_.emplace_back(word.present_value());
+  }
+  const WatchedWord& word = words_[touched_];
+  if (word.host != host || word.size != size || word.present_value() != latest_[touched_]) give_up();
+}
+
+void LoopProbe::after_access(bool synchronises) {
+  if (busy_) return;
+  const std::uint64_t value = words_[touched_].present_value();
+  // A stack slot may change and change back, but other harts would see a lock being taken and released.
+  if (std::exchange(latest_[touched_], value) != value && synchronises) give_up();
+}
+
+LoopProbe::Finding LoopProbe::after_instruction(const Core& core, std::span<const MicroOp> ops, Flow flow) {
+  const bool accessed = std::exchange(accessed_, false);
+  if (flow == Flow::kRetry && !busy_ && core.activity() == Processor::Activity::kRunning) return Finding::kNotYet;
+  const std::span<const std::byte> registers = core.registers();
+  const auto unaccounted = [&](const MicroOp& op) {
+    // A helper that touches no memory may read a clock, or change state that is not compared.
+    if (op.code == Micro::kHelper) return !accessed;
+    const bool scratch = op.d == kNoSlot || op.d == core.slot_of(core.discard) || op.d == core.slot_of(core.temporary);
+    return !scratch && static_cast<std::size_t>(op.d - core.slot_of(registers.front())) >= registers.size();
+  };
+  if (busy_ || flow != Flow::kNext || ++instructions_ > kLongestLoop ||
+      std::any_of(ops.begin(), ops.end(), unaccounted)) {
+    return Finding::kBusy;
+  }
+  if (core.pc != pc_ || std::memcmp(registers.data(), registers_.data(), registers.size()) != 0)
+    return Finding::kNotYet;
+  for (std::size_t i = 0; i < words_.size(); ++i) {
+    if (latest_[i] != words_[i].value || words_[i].present_value() != words_[i].value) return Finding::kBusy;
+  }
+  return Finding::kIdle;
+}
+
+bool LoopSuspicion::after_turn(const Core& core) {
+  if (rest_ > 0) {
+    --rest_;
+    return false;
+  }
+  const std::span<const std::byte> registers = core.registers();
+  std::uint64_t fingerprint = core.pc;
+  for (std::size_t i = 0; i < std::min(kFingerprintWords, registers.size() / sizeof fingerprint); ++i) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &registers[i * sizeof word], sizeof word);
+    fingerprint = std::rotl(fingerprint, 5) + word;
+  }
+  if (fingerprint == fingerprint_) return true;
+  if (++age_ >= lifetime_) {
+    fingerprint_ = fingerprint;
+    age_ = 0;
+    lifetime_ = std::min<std::uint16_t>(2 * lifetime_, kLongestLifetime);
+  }
+  return false;
+}
+
+void LoopSuspicion::note(LoopProbe::Finding finding) {
+  if (finding == LoopProbe::Finding::kIdle) {
+    *this = {};
+  } else {
+    rest_ = std::exchange(next_rest_, std::min<std::uint16_t>(2 * next_rest_, kLongestRest));
+  }
+}
+
+}  // namespace meshvp::cpu
