@@ -107,17 +107,18 @@ void Core::set_context(const Context& context, Rounding rounding) {
   rounding_ = rounding;
 }
 
-void Core::look_around() {
+bool Core::look_around() {
+  if (activity_ != Activity::kRunning) return false;
   if (start_address_) pc = *std::exchange(start_address_, std::nullopt);
   take_interrupts();
+  return activity_ == Activity::kRunning;
 }
 
 void Core::run_until(Time limit) {
   const std::uint64_t first_cycle = cycle().count;
   slice_end_ = std::max(first_cycle, clock_.cycle_at(limit).count);
   budget = static_cast<std::int64_t>(slice_end_ - first_cycle);
-  while (budget > 0 && activity_ == Activity::kRunning && !wants_order_ && !parked_) {
-    look_around();
+  while (budget > 0 && !wants_order_ && !parked_ && look_around()) {
     settle(probe_ ? step() : code_.run(*this));
   }
 }
@@ -156,8 +157,7 @@ Flow Core::step() {
 // The interpreter runs the instruction, so a target that blocks leaves no generated code on the thread's stack.
 void Core::step_in_order() {
   wants_order_ = false;
-  if (activity_ != Activity::kRunning) return;
-  look_around();
+  if (!look_around()) return;
   has_order_ = true;
   settle(step());
   has_order_ = false;

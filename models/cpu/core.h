@@ -222,7 +222,8 @@ class Core : public Processor, public Frame {
   Flow step();
   void end_turn();
   void end_probe();
-  void look_around();
+  /// Takes any restart or interrupt, and says whether the core runs.
+  bool look_around();
   void settle(Flow flow);
   void catch_up(Time time);
 

@@ -129,7 +129,7 @@ Flow Hart::write_csr(unsigned number, std::uint64_t value, std::uint64_t& /*resu
     case csr::kMideleg: csrs.mideleg = value & traits_.mideleg_mask; break;
     case csr::kMedeleg: csrs.medeleg = value & traits_.medeleg_mask; return Flow::kNext;
     case csr::kStvec:
-    case csr::kMtvec: level.tvec = value & traits_.tvec_mask; return Flow::kNext;
+    case csr::kMtvec: level.tvec = legal_trap_address(value & traits_.tvec_mask); return Flow::kNext;
     case csr::kScounteren:
     case csr::kMcounteren: level.counteren = value & traits_.counteren_mask; return Flow::kNext;
     case csr::kSscratch:
