@@ -49,6 +49,9 @@ unsigned trigger_bits(const cpu::Access& access) {
   return access.kind == cpu::Access::Kind::kLoad ? kTriggerOnLoad : kTriggerOnStore;
 }
 
+/// Unlike other illegal instructions, these leave no trap value.
+Flow refuse_reserved_compressed(MinionHart& hart, riscv::Word /*word*/) { return hart.illegal({0}); }
+
 }  // namespace
 
 MinionHart::MinionHart(const Setup& setup, Minion& minion) : Hart{setup, minion_traits()}, minion_{minion} {
@@ -81,6 +84,7 @@ void MinionHart::hold_in_reset() {
 
 void MinionHart::reconfigure() {
   if (!out_of_reset_) return;
+  unpark();
   forget_mappings();
   refresh();
 }
@@ -128,6 +132,7 @@ void MinionHart::receive_message(unsigned port, std::uint64_t message) {
 
 void MinionHart::raise_sticky_interrupt(unsigned number) {
   csrs.mip |= std::uint64_t{1} << number;
+  unpark();
   if (activity() == Activity::kIdle && (pending_interrupts() & csrs.mie) != 0) wake();
 }
 
@@ -209,6 +214,9 @@ void MinionHart::lower_prologue(riscv::Translator& translator) {
       return static_cast<MinionHart&>(core).check_instruction(bits);
     };
     translator.emit({.code = cpu::Micro::kHelper, .imm = translator.fetched(), .helper = kCheck});
+  }
+  if (riscv::is_compressed(translator.fetched()) && traits().instructions->decode(translator.word().bits) == nullptr) {
+    translator.call<refuse_reserved_compressed>();
   }
   tensor.lower_prologue(translator);
 }
