@@ -13,14 +13,17 @@
 #include <vector>
 
 #include "models/core/clock.h"
+#include "models/core/error.h"
 #include "models/core/simulation.h"
-#include "models/core/value.h"
 #include "platform/elf_file.h"
 
 namespace meshvp {
 
 class HostBridge;
 struct Start;
+namespace netlist {
+struct Composite;
+}
 
 struct BoardOptions {
   SimulationOptions simulation;
@@ -33,7 +36,6 @@ struct BoardOptions {
 struct BoardSummary {
   std::filesystem::path file;
   std::string description;
-  Value::Map parameters;
   std::vector<std::pair<std::string, Clock>> clocks;  ///< The core clock is first.
 };
 
@@ -48,6 +50,7 @@ class Board {
 
   [[nodiscard]] Simulation& simulation() const { return *simulation_; }
   [[nodiscard]] const BoardSummary& summary() const;
+  [[nodiscard]] const netlist::Composite& instances() const;
   [[nodiscard]] const Clock& core_clock() const { return summary().clocks.front().second; }
 
   /// The first model that implements `Interface`, or null. The caller includes models/core/model.h.

@@ -1,33 +1,172 @@
 #include "models/core/yaml.h"
 
-#include <yaml-cpp/yaml.h>
+#include <fmt/core.h>
+#include <yaml-cpp/eventhandler.h>
+#include <yaml-cpp/exceptions.h>
+#include <yaml-cpp/parser.h>
+
+#include <algorithm>
+#include <map>
+#include <sstream>
+#include <utility>
 
 namespace meshvp {
 namespace {
 
-Value convert(const YAML::Node& node, const std::shared_ptr<const std::string>& file) {
-  const Location where{file, node.Mark().line + 1};
-  if (node.IsScalar()) return Value{node.Scalar(), where};
-  if (node.IsSequence()) {
-    Value::List list;
-    for (const YAML::Node& item : node) list.push_back(convert(item, file));
-    return Value{std::move(list), where};
+constexpr std::size_t kMostValues = 1'000'000;
+
+/// Builds values from the parser's events. An alias shares its anchor's value, but counts as a copy towards the limits.
+class DocumentReader final : public YAML::EventHandler {
+ public:
+  DocumentReader(const std::string& file, bool has_lines)
+      : file_{std::make_shared<const std::string>(file)}, has_lines_{has_lines} {}
+
+  Value read(const std::string& text) {
+    std::istringstream stream{text};
+    try {
+      YAML::Parser parser{stream};
+      parser.HandleNextDocument(*this);
+      Value first = std::exchange(document_, {});
+      // A closing `---` starts an empty document.
+      if (parser.HandleNextDocument(*this) && (!document_.is_null() || parser.HandleNextDocument(*this))) {
+        throw InputError{start_, "there is more after the end of the YAML document"};
+      }
+      return first;
+    } catch (const YAML::Exception& error) {
+      const bool in_flow = error.msg.find("flow") != std::string::npos;
+      throw InputError{at(error.mark),
+                       error.msg + (in_flow ? "; inside {...} and [...], quote any value that has brackets" : "")};
+    }
   }
-  if (!node.IsMap()) return Value{where};
-  Value::Map map;
-  for (const auto& entry : node) map.push_back({convert(entry.first, file), convert(entry.second, file)});
-  return Value{std::move(map), where};
-}
+
+  void OnDocumentStart(const YAML::Mark& mark) override { start_ = at(mark); }
+  void OnDocumentEnd() override {}
+
+  void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    // The parser marks an empty value with the line of whatever comes next.
+    const bool has_key = !open_.empty() && open_.back().is_map && open_.back().items.size() % 2 == 1;
+    count(1, at(mark));
+    add({Value{has_key ? open_.back().items.back().location() : at(mark)}}, anchor);
+  }
+
+  void OnScalar(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                const std::string& text) override {
+    const std::size_t size = 1 + text.size() / sizeof(Value::Entry);
+    count(size, at(mark));
+    add({Value{text, at(mark)}, size}, anchor);
+  }
+
+  void OnAlias(const YAML::Mark& mark, YAML::anchor_t anchor) override {
+    const auto found = anchors_.find(anchor);
+    if (found == anchors_.end()) throw InputError{at(mark), "this alias is inside the value that it refers to"};
+    count(found->second.size, at(mark));
+    check_depth(found->second.height, at(mark));
+    add(found->second, YAML::NullAnchor);
+  }
+
+  void OnSequenceStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                       YAML::EmitterStyle::value /*style*/) override {
+    open(false, mark, anchor);
+  }
+  void OnMapStart(const YAML::Mark& mark, const std::string& /*tag*/, YAML::anchor_t anchor,
+                  YAML::EmitterStyle::value /*style*/) override {
+    open(true, mark, anchor);
+  }
+  void OnSequenceEnd() override { close(); }
+  void OnMapEnd() override { close(); }
+
+ private:
+  struct Measured {
+    Value value;
+    std::size_t size = 1;
+    std::size_t height = 0;
+  };
+
+  struct Collection {
+    bool is_map;
+    Location where;
+    YAML::anchor_t anchor;
+    std::size_t values_before;
+    std::size_t height = 1;
+    Value::List items;  ///< A map's keys and values take turns.
+  };
+
+  [[nodiscard]] Location at(const YAML::Mark& mark) const { return {file_, has_lines_ ? mark.line + 1 : 0}; }
+
+  void count(std::size_t values, const Location& where) {
+    values_ += values;
+    if (values_ > kMostValues) {
+      throw InputError{where, fmt::format("with its aliases expanded, this holds more than {} values", kMostValues)};
+    }
+  }
+
+  void check_depth(std::size_t more, const Location& where) const {
+    if (open_.size() + more > kDeepestNesting) {
+      throw InputError{where, fmt::format("lists and maps nest more than {} deep", kDeepestNesting)};
+    }
+  }
+
+  void open(bool is_map, const YAML::Mark& mark, YAML::anchor_t anchor) {
+    check_depth(1, at(mark));
+    open_.push_back({is_map, at(mark), anchor, values_});
+    count(1, at(mark));
+  }
+
+  void close() {
+    Collection done = std::move(open_.back());
+    open_.pop_back();
+    Value value = done.is_map ? Value{pair_up(done.items), done.where} : Value{std::move(done.items), done.where};
+    add({std::move(value), values_ - done.values_before, done.height}, done.anchor);
+  }
+
+  void add(const Measured& item, YAML::anchor_t anchor) {
+    if (anchor != YAML::NullAnchor) anchors_[anchor] = item;
+    if (open_.empty()) {
+      document_ = item.value;
+      return;
+    }
+    open_.back().items.push_back(item.value);
+    open_.back().height = std::max(open_.back().height, item.height + 1);
+  }
+
+  /// Merged entries take the place of the `<<`. A map's own keys win over them, and earlier merges over later ones.
+  static Value::Map pair_up(const Value::List& items) {
+    std::map<std::string_view, int> lines;
+    for (std::size_t i = 0; i < items.size(); i += 2) {
+      const auto [first, added] = lines.emplace(items[i].text(), items[i].location().line);
+      if (!added) items[i].fail(fmt::format("the key '{}' is on line {} already", first->first, first->second));
+    }
+    Value::Map map;
+    for (std::size_t i = 0; i < items.size(); i += 2) {
+      const Value& value = items[i + 1];
+      if (items[i].text() != "<<") {
+        map.push_back({items[i], value});
+        continue;
+      }
+      for (const Value& merged : value.is_list() ? value.list() : Value::List{value}) {
+        for (const Value::Entry& entry : merged.map()) {
+          if (lines.emplace(entry.key.text(), 0).second) map.push_back(entry);
+        }
+      }
+    }
+    return map;
+  }
+
+  std::shared_ptr<const std::string> file_;
+  bool has_lines_;
+  Location start_;
+  Value document_;
+  std::vector<Collection> open_;
+  std::map<YAML::anchor_t, Measured> anchors_;
+  std::size_t values_ = 0;
+};
 
 }  // namespace
 
-Value parse_yaml(const std::string& text, const std::string& file) {
-  const auto name = std::make_shared<const std::string>(file);
-  try {
-    return convert(YAML::Load(text), name);
-  } catch (const YAML::Exception& error) {
-    throw InputError{{name, error.mark.line + 1}, error.msg};
-  }
+Value parse_yaml(const std::string& text, const std::string& file) { return DocumentReader{file, true}.read(text); }
+
+Value parse_yaml_option(const std::string& text, const std::string& option) {
+  return DocumentReader{option, false}.read(text);
 }
 
 }  // namespace meshvp

@@ -9,7 +9,10 @@
 
 namespace meshvp::cli {
 
-/// The options of every command that opens a board.
+/// --set and --overlay.
+void declare_netlist_options(Options& options, BoardOptions& board);
+
+/// The options of every command that runs a board.
 struct SharedOptions {
   void declare(Options& options);
 

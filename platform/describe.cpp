@@ -1,0 +1,235 @@
+#include "platform/describe.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "models/core/param.h"
+#include "models/core/registers.h"
+#include "models/core/registry.h"
+#include "platform/netlist/plan.h"
+#include "platform/suggest.h"
+#include "platform/text_table.h"
+
+namespace meshvp {
+namespace {
+
+using Kind = Declaration::Kind;
+using netlist::Composite;
+using netlist::Family;
+using netlist::Instance;
+
+std::string section(std::string_view title, const TextRows& rows) {
+  return rows.empty() ? "" : fmt::format("\n{}\n{}", title, text_table(rows, "  "));
+}
+
+std::string shortened(const std::string& text, std::size_t longest) {
+  return text.size() <= longest ? text : text.substr(0, longest - 3) + "...";
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+/// The cells between a declaration's name and its help.
+std::vector<std::string> details(const Declaration& declaration) {
+  if (declaration.kind() == Kind::kParameter) {
+    const auto& parameter = static_cast<const ParamBase&>(declaration);
+    const std::string range = parameter.range_text();
+    return {shortened(parameter.value_text(), 40), parameter.type_name() + (range.empty() ? "" : ", " + range)};
+  }
+  if (declaration.kind() == Kind::kPort) {
+    const auto& port = static_cast<const Port&>(declaration);
+    return {port.role() + (port.need() == Need::kRequired ? ", required" : "")};
+  }
+  if (declaration.kind() != Kind::kRegister) return {};
+  const auto& found = static_cast<const RegisterBase&>(declaration);
+  const RegisterSpec& spec = found.spec();
+  return {fmt::format("{}+{:#x}", found.port().name(), spec.offset),
+          fmt::format("{}{} bits", spec.count > 1 ? fmt::format("{} x ", spec.count) : "", 8 * found.width()),
+          fmt::format("reset {:#x}", spec.reset)};
+}
+
+/// An array has one row.
+TextRows declaration_rows(const Model& model, Kind kind) {
+  TextRows rows;
+  std::map<std::string_view, std::size_t> arrays;
+  for (const Declaration* declaration : model.declarations()) {
+    if (declaration->kind() != kind) continue;
+    if (declaration->index() != Declaration::kNoIndex) {
+      if (const auto [array, added] = arrays.emplace(declaration->base_name(), rows.size()); !added) {
+        rows[array->second].front() = fmt::format("{}[0..{}]", declaration->base_name(), declaration->index());
+        continue;
+      }
+    }
+    std::vector<std::string>& row = rows.emplace_back(details(*declaration));
+    row.insert(row.begin(), declaration->name());
+    row.emplace_back(declaration->help());
+  }
+  return rows;
+}
+
+std::string describe(const ModelType& type, const Model& model) {
+  return fmt::format("{}: {}\n", type.name, type.help) +
+         section("Parameters", declaration_rows(model, Kind::kParameter)) +
+         section("Ports", declaration_rows(model, Kind::kPort)) +
+         section("Registers", declaration_rows(model, Kind::kRegister)) +
+         section("Counters", declaration_rows(model, Kind::kCounter));
+}
+
+void visit_instances(const Composite& composite, const std::function<void(const Instance&)>& visit) {
+  for (const Family& family : composite.families) {
+    for (const Instance& instance : family.members) {
+      if (!instance.absent()) visit(instance);
+      if (instance.composite) visit_instances(*instance.composite, visit);
+    }
+  }
+}
+
+std::string type_name(const Instance& instance) {
+  return instance.composite ? instance.composite->netlist.file.filename().string() : std::string{instance.type->name};
+}
+
+/// The elements of an array that are alike have one row, with `*` for their indices.
+TextRows instance_rows(const Board& board, const Composite& composite, std::size_t prefix_length) {
+  TextRows rows;
+  std::map<std::vector<std::string>, std::pair<std::size_t, std::size_t>> groups;
+  visit_instances(composite, [&](const Instance& instance) {
+    const std::string path = instance.path.substr(prefix_length);
+    std::string pattern;
+    for (const char letter : path) {
+      if (pattern.ends_with('[')) pattern += '*';
+      if (!pattern.ends_with('*') || letter == ']') pattern += letter;
+    }
+    const std::string& clock = board.summary().clocks[instance.clock].first;
+    auto& [row, count] = groups.try_emplace({pattern, type_name(instance), clock}, rows.size(), 0).first->second;
+    if (++count == 1) return rows.push_back({path, "", type_name(instance), clock});
+    rows[row][0] = pattern;
+    rows[row][1] = fmt::format("x{}", count);
+  });
+  return rows;
+}
+
+TextRows parameter_rows(const Composite& composite) {
+  TextRows rows;
+  for (const auto& [key, value] : composite.parameters) rows.push_back({key.text(), shortened(to_text(value), 90)});
+  return rows;
+}
+
+std::optional<int> coordinate(const Model& model, std::string_view name) {
+  const auto* parameter = dynamic_cast<const Param<int>*>(model.find(Kind::kParameter, name));
+  return parameter != nullptr ? std::optional{**parameter} : std::nullopt;
+}
+
+/// A grid with x across and y down. It leaves out a type that is at every position, if there are others.
+std::string drawing(const Composite& composite) {
+  constexpr std::size_t kMostColumns = 32;
+  using Position = std::pair<int, int>;
+  std::map<std::string_view, std::multimap<Position, std::string>> by_type;
+  std::set<Position> positions;
+  std::set<int> columns;
+  std::set<int> lines;
+  visit_instances(composite, [&](const Instance& instance) {
+    if (instance.model == nullptr) return;
+    const std::optional<int> x = coordinate(*instance.model, "x");
+    const std::optional<int> y = coordinate(*instance.model, "y");
+    if (!x || !y) return;
+    by_type[instance.type->name].emplace(Position{*x, *y}, instance.path);
+    positions.emplace(*x, *y);
+    columns.insert(*x);
+    lines.insert(*y);
+  });
+  if (positions.empty() || columns.size() > kMostColumns) return "";
+  const auto most = std::max_element(by_type.begin(), by_type.end(),
+                                     [](const auto& a, const auto& b) { return a.second.size() < b.second.size(); });
+  std::string title = "Positions";
+  if (by_type.size() > 1 && std::all_of(positions.begin(), positions.end(),
+                                        [&](const Position& place) { return most->second.contains(place); })) {
+    title += fmt::format(" (each + is a {})", most->first);
+    by_type.erase(most);
+  }
+
+  TextRows rows{{""}};
+  for (const int x : columns) rows.front().push_back(fmt::format("x={}", x));
+  for (const int y : lines) {
+    std::vector<std::string>& row = rows.emplace_back(1, fmt::format("y={}", y));
+    for (const int x : columns) {
+      std::string& cell = row.emplace_back(positions.contains({x, y}) ? "+" : "");
+      for (const auto& [type, placed] : by_type) {
+        for (auto [it, end] = placed.equal_range({x, y}); it != end; ++it) cell += " " + it->second;
+      }
+    }
+  }
+  return section(title, rows);
+}
+
+}  // namespace
+
+std::string list_boards() {
+  TextRows rows;
+  for (const PackagedBoard& board : packaged_boards()) rows.push_back({board.name, board.description});
+  return text_table(rows);
+}
+
+std::string list_models() {
+  TextRows rows;
+  for (const std::string& name : model_type_names()) rows.push_back({name, std::string{find_model_type(name)->help}});
+  return text_table(rows);
+}
+
+std::optional<std::string> describe_model(const std::string& name) {
+  if (const ModelType* type = find_model_type(name)) {
+    Simulation simulation;
+    return describe(*type, type->create({simulation, name, {}, Clock{Hertz{1'000'000'000}}}));
+  }
+  std::error_code unknown;
+  if (name.find_first_of("/.") != std::string::npos || std::filesystem::exists(name, unknown)) return std::nullopt;
+  std::vector<std::string> names = model_type_names();
+  for (const PackagedBoard& board : packaged_boards()) {
+    if (board.name == name) return std::nullopt;
+    names.push_back(board.name);
+  }
+  throw InputError{fmt::format("there is no model or board '{}'{}", name, suggest(name, names))};
+}
+
+std::string describe_board(const Board& board) {
+  const BoardSummary& summary = board.summary();
+  TextRows clocks;
+  for (const auto& [name, clock] : summary.clocks) {
+    clocks.push_back({name, to_text(clock.frequency()), clocks.empty() ? "the core clock" : ""});
+  }
+  return fmt::format("{}: {}\n{}\n", summary.file.string(), summary.description, describe_size(board)) +
+         section("Parameters", parameter_rows(board.instances())) + section("Clocks", clocks) +
+         section("Instances, with type and clock", instance_rows(board, board.instances(), 0)) +
+         drawing(board.instances());
+}
+
+std::string describe_instance(const Board& board, const std::string& path) {
+  const Instance* found = nullptr;
+  std::vector<std::string> paths;
+  visit_instances(board.instances(), [&](const Instance& instance) {
+    if (instance.path == path) found = &instance;
+    paths.push_back(instance.path);
+  });
+  if (found == nullptr)
+    throw InputError{fmt::format("there is no instance '{}'{}", path, suggest_or_list(path, paths))};
+  if (!found->composite) return describe(*found->type, *found->model);
+
+  const Composite& composite = *found->composite;
+  TextRows ports;
+  for (const auto& [name, help] : composite.netlist.ports) ports.push_back({name, help});
+  return fmt::format("{}: {}\n", composite.netlist.file.string(), composite.netlist.description) +
+         section("Parameters", parameter_rows(composite)) + section("Ports", ports) +
+         section("Instances, with type and clock", instance_rows(board, composite, path.size() + 1)) +
+         drawing(composite);
+}
+
+std::string describe_size(const Board& board) {
+  std::size_t models = 0;
+  visit_instances(board.instances(), [&](const Instance& instance) { models += instance.composite ? 0 : 1; });
+  return counted(models, "model") + ", " + counted(board.simulation().processors().size(), "hart");
+}
+
+}  // namespace meshvp

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+
+#include "models/core/processor.h"
+
+namespace meshvp {
+
+/// A line for each group of harts that do the same thing at the same place; blocked ones first, those that are off not
+/// at all. `describe` names an address.
+std::string summarise_harts(std::span<const Processor* const> harts,
+                            const std::function<std::string(std::uint64_t)>& describe);
+
+}  // namespace meshvp

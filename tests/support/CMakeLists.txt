@@ -1,0 +1,5 @@
+add_library(meshvp_test_support STATIC)
+meshvp_add_sources(meshvp_test_support .)
+target_compile_definitions(meshvp_test_support PRIVATE "MESHVP_PROGRAM=\"$<TARGET_FILE:meshvp_cli>\"")
+target_link_libraries(meshvp_test_support PUBLIC meshvp)
+add_dependencies(meshvp_test_support meshvp_cli)
