@@ -16,7 +16,7 @@ et_prepare_core:
   li t0, FLOAT_UNIT_ON
   csrs mstatus, t0
   csrwi fcsr, 0
-  .4byte 0x57F0707B  // mov.m.x m0, zero, 0xFF
+  mov.m.x m0, zero, 0xFF
   csrwi ET_CSR_MENABLE_SHADOWS, 1
   li t0, COUNTERS_3_TO_8
   csrw mcounteren, t0

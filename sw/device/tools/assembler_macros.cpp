@@ -6,22 +6,21 @@
 #include <array>
 #include <stdexcept>
 
+#include "models/riscv/word.h"
+
 namespace meshvp::device {
 namespace {
 
-constexpr std::array kIntegerNames{"zero", "ra", "sp", "gp", "tp",  "t0",  "t1", "t2", "s0", "s1", "a0",
-                                   "a1",   "a2", "a3", "a4", "a5",  "a6",  "a7", "s2", "s3", "s4", "s5",
-                                   "s6",   "s7", "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6"};
-constexpr std::array kFloatNames{"ft0", "ft1", "ft2", "ft3", "ft4",  "ft5",  "ft6", "ft7", "fs0",  "fs1", "fa0",
-                                 "fa1", "fa2", "fa3", "fa4", "fa5",  "fa6",  "fa7", "fs2", "fs3",  "fs4", "fs5",
-                                 "fs6", "fs7", "fs8", "fs9", "fs10", "fs11", "ft8", "ft9", "ft10", "ft11"};
+using riscv::Field;
+
 constexpr std::array kRoundingNames{"rne", "rtz", "rdn", "rup", "rmm"};
+constexpr unsigned kRegisters = 32;
 constexpr unsigned kMaskRegisters = 8;
 
 // Each macro builds its word in .Let_word. A name of some kind is looked up as the symbol .Let_KIND_NAME.
 constexpr std::string_view kHelpers = R"(.macro et_name kind, shift, name
   .ifndef ".Let_\kind\()_\name"
-    .error "expected \kind operand, found '\name'"
+    .error "expected \kind operand, found \name"
     .exitm
   .endif
   .set .Let_word, .Let_word | (".Let_\kind\()_\name" << \shift)
@@ -37,35 +36,38 @@ constexpr std::string_view kHelpers = R"(.macro et_name kind, shift, name
 .set .Let_rounding_dyn, 7
 )";
 
-/// How one operand goes into the word; `{0}` stands for its text.
-struct Operand {
-  std::string_view syntax;
-  std::string_view code;
-};
+std::string place_number(const Field& field, std::string_view text) {
+  const int width = field.pieces[0].to + field.pieces[0].width;
+  // The 20-bit field holds a signed integer in one instruction, and a float's top bits in another.
+  const bool may_be_negative = field.kind == Field::Kind::kSigned || field.name == riscv::kImm20.name;
+  std::string code =
+      fmt::format("et_range {}, {}, {}", text, may_be_negative ? -(1 << (width - 1)) : 0, (1 << width) - 1);
+  for (const Field::Piece& piece : field.pieces) {
+    if (piece.width != 0) code += fmt::format("; et_bits {}, {}, {}, {}", text, piece.to, piece.width, piece.from);
+  }
+  return code;
+}
 
-constexpr std::array kOperands{
-    Operand{"rd", "et_name integer, 7, {0}"},
-    Operand{"rs1", "et_name integer, 15, {0}"},
-    Operand{"rs2", "et_name integer, 20, {0}"},
-    Operand{"fd", "et_name float, 7, {0}"},
-    Operand{"fs1", "et_name float, 15, {0}"},
-    Operand{"fs2", "et_name float, 20, {0}"},
-    Operand{"fs3", "et_name float, 27, {0}"},
-    Operand{"md", "et_name mask, 7, {0}"},
-    Operand{"ms1", "et_name mask, 15, {0}"},
-    Operand{"ms2", "et_name mask, 20, {0}"},
-    Operand{"rm", "et_name rounding, 12, {0}"},
-    Operand{"(rs1)", "et_name base, 15, {0}"},
-    // "f1(a0)" is read as a call of the macro that ends in "f1", with the argument "(a0)".
-    Operand{"fs1(rs2)", "et_float_index_{0}"},
-    Operand{"rs1(rs2)", "et_integer_index_{0}"},
-    Operand{"shamt", "et_range {0}, 0, 31; et_bits {0}, 0, 5, 20"},
-    Operand{"lane", "et_range {0}, 0, 7; et_bits {0}, 0, 3, 20"},
-    Operand{"sel4", "et_range {0}, 0, 15; et_bits {0}, 0, 2, 18; et_bits {0}, 2, 2, 23"},
-    Operand{"imm8", "et_range {0}, 0, 255; et_bits {0}, 0, 3, 12; et_bits {0}, 3, 5, 20"},
-    Operand{"imm10", "et_range {0}, -512, 1023; et_bits {0}, 0, 5, 20; et_bits {0}, 5, 5, 27"},
-    Operand{"imm20", "et_range {0}, -524288, 1048575; et_bits {0}, 0, 20, 12"},
-};
+/// The statements that put the operand `text`, whose form is `syntax`, into the word.
+std::string place_operand(std::string_view syntax, std::string_view text) {
+  if (syntax == "(rs1)") return fmt::format("et_name base, 15, {}", text);
+  // "f1(a0)" is read as a call of the macro whose name ends in "f1", with the argument "(a0)".
+  if (syntax == "fs1(rs2)") return fmt::format("et_float_index_{}", text);
+  if (syntax == "rs1(rs2)") return fmt::format("et_integer_index_{}", text);
+
+  const Field* field = riscv::find_field(syntax);
+  if (field == nullptr) throw std::invalid_argument(fmt::format("unknown operand '{}'", syntax));
+  const auto by_name = [&](std::string_view kind) {
+    return fmt::format("et_name {}, {}, {}", kind, field->pieces[0].from, text);
+  };
+  switch (field->kind) {
+    case Field::Kind::kInteger: return by_name("integer");
+    case Field::Kind::kFloat: return by_name("float");
+    case Field::Kind::kMask: return by_name("mask");
+    case Field::Kind::kRounding: return by_name("rounding");
+    default: return place_number(*field, text);
+  }
+}
 
 std::string register_symbols(std::string_view kind, std::string_view name, unsigned number) {
   std::string text = fmt::format(".set .Let_{}_{}, {}\n", kind, name, number);
@@ -81,11 +83,11 @@ std::string register_symbols(std::string_view kind, std::string_view name, unsig
 
 std::string assembler_prelude() {
   std::string text{kHelpers};
-  for (unsigned number = 0; number < kIntegerNames.size(); ++number) {
+  for (unsigned number = 0; number < kRegisters; ++number) {
     text += register_symbols("integer", fmt::format("x{}", number), number);
-    text += register_symbols("integer", kIntegerNames.at(number), number);
+    text += register_symbols("integer", riscv::register_name(Field::Kind::kInteger, number), number);
     text += register_symbols("float", fmt::format("f{}", number), number);
-    text += register_symbols("float", kFloatNames.at(number), number);
+    text += register_symbols("float", riscv::register_name(Field::Kind::kFloat, number), number);
   }
   text += register_symbols("integer", "fp", 8);
   for (unsigned number = 0; number < kMaskRegisters; ++number) {
@@ -97,7 +99,10 @@ std::string assembler_prelude() {
   return text;
 }
 
-std::string assembler_macro(std::string_view mnemonic, std::uint32_t match, std::string_view operands) {
+std::string assembler_macro(const riscv::Instruction& instruction) {
+  const std::string_view mnemonic = instruction.name;
+  const std::uint32_t match = instruction.pattern.match;
+  std::string_view operands = instruction.operands;
   // The assembler's own load and store formats parse offsets and relocations.
   if (operands.ends_with("imm12(rs1)")) {
     return fmt::format(".macro {} data:req, address:vararg\n  .insn {} {:#x}, {}, \\data, \\address\n.endm\n", mnemonic,
@@ -109,12 +114,8 @@ std::string assembler_macro(std::string_view mnemonic, std::uint32_t match, std:
   for (unsigned index = 0; !operands.empty(); ++index) {
     const std::string_view syntax = operands.substr(0, operands.find(','));
     operands.remove_prefix(std::min(operands.size(), syntax.size() + 1));
-    const auto* operand = std::ranges::find(kOperands, syntax, &Operand::syntax);
-    if (operand == kOperands.end()) {
-      throw std::invalid_argument(fmt::format("{} has the unknown operand '{}'", mnemonic, syntax));
-    }
     parameters += fmt::format("{} p{}{}", index == 0 ? "" : ",", index, syntax == "rm" ? "=dyn" : ":req");
-    body += fmt::format("  {}\n", fmt::format(fmt::runtime(operand->code), fmt::format("\\p{}", index)));
+    body += fmt::format("  {}\n", place_operand(syntax, fmt::format("\\p{}", index)));
   }
   return fmt::format(".macro {}{}\n  .set .Let_word, {:#010x}\n{}  .4byte .Let_word\n.endm\n", mnemonic, parameters,
                      match, body);

@@ -1,0 +1,13 @@
+meshvp_add_tests(device)
+
+# The formatter uses nothing of the device, so it is compared with the host's printf directly.
+set(format "${PROJECT_SOURCE_DIR}/sw/device/runtime/format.c")
+configure_file("${format}" format.cpp COPYONLY)
+add_library(device_format OBJECT "${CMAKE_CURRENT_BINARY_DIR}/format.cpp")
+set_target_properties(device_format PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_include_directories(device_format SYSTEM PUBLIC "${PROJECT_SOURCE_DIR}/sw/device")
+target_link_libraries(device_tests PRIVATE device_format)
+
+get_target_property(macros meshvp_et_instructions MESHVP_FILE)
+target_compile_definitions(device_tests PRIVATE MACROS_FILE="${macros}" SCRATCH_DIR="${CMAKE_CURRENT_BINARY_DIR}/scratch")
+add_dependencies(device_tests meshvp_et_instructions)
