@@ -134,6 +134,7 @@ instances:
       detector_setup: {offset: 0x300, count: 2}
       detector_status: {offset: 0x308, value: 0}
       detector_command: {offset: 0x30c, count: 3}
+      detector_extremes_reset: {offset: 0x36c, value: 0, count: 8, stride: 0x40}
       voltmeter_setup: {offset: 0x800, count: 2}
       voltmeter_status: {offset: 0x808, value: 0}
       voltmeter_command: {offset: 0x80c, count: 3}
