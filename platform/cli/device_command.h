@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "platform/cli/command.h"
+#include "platform/cli/shared_options.h"
+#include "sw/host/device.h"
+
+namespace meshvp::cli {
+
+/// What `launch` and `demo` share: they boot firmware, then work through the host library.
+class DeviceCommand : public Command {
+ protected:
+  using Job = std::function<host::Result(host::Device&, const host::LaunchOptions&)>;
+
+  void declare_device_options(Options& options);
+  [[nodiscard]] const SharedOptions& shared() const { return shared_; }
+
+  /// Boots `board` and runs `job`. A board that stops gives a result, and only bad input throws.
+  host::Result boot_and_run(const std::string& board, const Job& job);
+  /// Prints the summary and writes the reports.
+  [[nodiscard]] ExitStatus conclude(const host::Result& result) const;
+
+ private:
+  SharedOptions shared_;
+  std::string firmware_;
+  host::LaunchOptions launch_;
+  std::optional<Board> board_;
+  std::optional<host::Device> device_;
+};
+
+}  // namespace meshvp::cli

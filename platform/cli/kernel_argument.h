@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+
+#include "models/core/value.h"
+#include "sw/host/device.h"
+#include "sw/host/npy.h"
+
+namespace meshvp::cli {
+
+/// One `--arg` of `meshvp launch`: a number, or a buffer with the files that it comes from and goes to.
+class KernelArgument {
+ public:
+  /// Only parses.
+  explicit KernelArgument(const Value& option);
+
+  /// Empty if there is none.
+  [[nodiscard]] const std::filesystem::path& output() const { return output_; }
+
+  void read_input();
+  void allocate(host::Device& device);
+  /// Gives the word that the kernel receives.
+  std::uint64_t upload(host::Device& device);
+  void download(host::Device& device);
+  /// Writes what was downloaded or, if the kernel never got the buffer, what it would have started with.
+  void write_output();
+
+ private:
+  [[nodiscard]] bool is_buffer() const { return !input_.empty() || !output_.empty(); }
+
+  Value option_;
+  std::filesystem::path input_;
+  std::filesystem::path output_;
+  std::uint64_t word_ = 0;
+  std::uint64_t bytes_ = 0;
+  host::NpyArray contents_;  ///< With a type only if it came from a .npy file.
+  bool uploaded_ = false;
+};
+
+}  // namespace meshvp::cli

@@ -1,0 +1,48 @@
+// A packaged example that checks its own result. One .cpp file that ends in MESHVP_DEMO adds one to `meshvp demo`.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "sw/host/device.h"
+
+namespace meshvp::examples {
+
+class Demo {
+ public:
+  /// An option that names a file.
+  struct FileOption {
+    std::string name;
+    std::string placeholder;
+    std::string help;
+    std::string* path;
+    bool is_output = false;
+  };
+
+  virtual ~Demo() = default;
+
+  [[nodiscard]] virtual std::vector<FileOption> options() = 0;
+  /// Reads and checks all input, before a board is opened.
+  virtual void prepare() = 0;
+  /// Gives the result of its launch, with the verdict of its own check.
+  virtual host::Result run(host::Device& device, const host::LaunchOptions& options) = 0;
+};
+
+struct DemoType {
+  std::string name;
+  std::string help;
+  std::string board;  ///< Unless the user names another.
+  std::unique_ptr<Demo> (*make)();
+};
+
+bool enrol_demo(DemoType type);
+/// Sorted by name.
+const std::vector<DemoType>& demos();
+
+}  // namespace meshvp::examples
+
+#define MESHVP_DEMO(Type, name, help, board)                                           \
+  [[maybe_unused]] static const bool kEnrolled##Type = ::meshvp::examples::enrol_demo( \
+      {name, help, board, []() -> std::unique_ptr<::meshvp::examples::Demo> { return std::make_unique<Type>(); }})

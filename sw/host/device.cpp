@@ -1,0 +1,233 @@
+#include "sw/host/device.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "models/core/convert.h"
+#include "sw/host/allocator.h"
+#include "sw/host/driver.h"
+#include "sw/host/et/driver.h"
+
+namespace meshvp::host {
+namespace {
+
+constexpr std::uint64_t kLargestFillPattern = kMiB;
+
+}  // namespace
+
+/// Feeds the streams to the driver, one operation of each at a time.
+class Device::State {
+ public:
+  State(std::unique_ptr<Board> owned, Board& board, const std::filesystem::path& firmware)
+      : owned_{std::move(owned)},
+        board_{board},
+        driver_{boot_et_driver(board, firmware)},
+        allocator_{driver_->properties().memory_base, driver_->properties().memory_bytes} {}
+
+  [[nodiscard]] Board& board() const { return board_; }
+  [[nodiscard]] Driver& driver() const { return *driver_; }
+  [[nodiscard]] Allocator& allocator() { return allocator_; }
+  [[nodiscard]] std::set<Address>& kernels() { return kernels_; }
+  Stream create_stream() { return Stream{++streams_made_}; }
+
+  Event enqueue(Stream stream, Operation operation) {
+    auto shared = std::make_shared<Operation>(std::move(operation));
+    queues_[stream].push_back({shared, shared.get()});
+    return shared;
+  }
+
+  Event enqueue(Stream stream, Copy copy) {
+    allocator_.check(copy.device, copy.bytes);
+    const bool empty = copy.bytes == 0;
+    return enqueue(stream, Operation{std::move(copy), empty ? std::optional{Result{}} : std::nullopt});
+  }
+
+  void order_after(Stream stream, const Event& event) { queues_[stream].push_back({event, nullptr}); }
+
+  Result wait(const Event& event) {
+    run_until([&] { return event->result.has_value(); });
+    std::erase_if(failures_, [&](const auto& failure) { return failure.second == event; });
+    return *event->result;
+  }
+
+  Result wait(Stream stream) {
+    run_until([&] { return !queues_.contains(stream); });
+    const auto first = failures_.lower_bound(stream);
+    Result result = first != failures_.end() && first->first == stream ? *first->second->result : Result{};
+    failures_.erase(stream);
+    return result;
+  }
+
+  void wait_for_all() {
+    run_until([&] { return queues_.empty(); });
+  }
+
+ private:
+  struct Step {
+    Event event;
+    Operation* own;  ///< Null if the step only waits for another stream's event.
+    bool started = false;
+  };
+
+  template <typename Done>
+  void run_until(const Done& done) {
+    try {
+      for (retire(); !done(); retire()) {
+        if (!start_what_can()) throw InputError{"the event belongs to another device"};
+        driver_->advance();
+      }
+    } catch (const DeviceError& error) {
+      for (const auto& [stream, steps] : queues_) {
+        for (const Step& step : steps) {
+          if (step.own != nullptr && !step.own->result) step.own->result = Result{error.verdict()};
+        }
+      }
+      retire();
+    }
+  }
+
+  void retire() {
+    for (auto& [stream, steps] : queues_) {
+      for (; !steps.empty() && steps.front().event->result; steps.pop_front()) {
+        const Step& step = steps.front();
+        if (step.own != nullptr && !step.event->result->ok()) failures_.emplace(stream, step.event);
+      }
+    }
+    std::erase_if(queues_, [](const auto& queue) { return queue.second.empty(); });
+  }
+
+  /// False if nothing is under way afterwards.
+  bool start_what_can() {
+    bool busy = false;
+    for (auto& [stream, steps] : queues_) {
+      Step& step = steps.front();
+      if (step.own != nullptr && !step.started) step.started = driver_->try_start(*step.own);
+      busy |= step.started;
+    }
+    return busy;
+  }
+
+  std::unique_ptr<Board> owned_;
+  Board& board_;
+  std::map<Stream, std::deque<Step>> queues_;  ///< Only of streams that have work.
+  std::unique_ptr<Driver> driver_;
+  Allocator allocator_;
+  std::set<Address> kernels_;
+  std::multimap<Stream, Event> failures_;
+  std::uint64_t streams_made_ = 0;
+};
+
+Device::Device(const std::string& board, const DeviceOptions& options) {
+  auto owned = std::make_unique<Board>(board, options.board);
+  Board& opened = *owned;
+  state_ = std::make_unique<State>(std::move(owned), opened, options.firmware);
+}
+
+Device::Device(Board& board, const std::filesystem::path& firmware)
+    : state_{std::make_unique<State>(nullptr, board, firmware)} {}
+
+Device::Device(Device&& other) noexcept = default;
+Device& Device::operator=(Device&& other) noexcept = default;
+Device::~Device() = default;
+
+const DeviceProperties& Device::properties() const { return state_->driver().properties(); }
+Board& Device::board() const { return state_->board(); }
+
+Address Device::allocate(std::uint64_t bytes, std::uint64_t alignment) {
+  return state_->allocator().allocate(bytes, alignment);
+}
+
+void Device::free(Address address) {
+  state_->wait_for_all();
+  state_->allocator().free(address);
+  state_->kernels().erase(address);
+}
+
+Kernel Device::load(const KernelImage& image) {
+  const ElfFile& elf = image.elf();
+  Address base = image.linked_base();
+  // A stripped file has lost the list of its pointers, which are then right only where it was linked.
+  const bool relocatable = !elf.relocations().empty();
+  if (relocatable || !state_->allocator().allocate_at(base, image.size())) {
+    // Like the vendor's loader, leave a gap in front, so that no kernel comes to rely on its linked address.
+    const Address gap = allocate(image.alignment(), image.alignment());
+    const Verdict placed = attempt([&] { base = allocate(image.size(), image.alignment()); });
+    state_->allocator().free(gap);
+    if (placed.status != ExitStatus::kPassed) throw InputError{fmt::format("{}: {}", elf.name(), placed.message)};
+  }
+  if (!relocatable) {
+    board().simulation().warn(fmt::format(
+        "{} has no relocations, so any pointer in its data {}; link it with --emit-relocs and do not strip it",
+        elf.name(), base == image.linked_base() ? "would be wrong under the vendor's loader" : "is wrong"));
+  }
+
+  const std::vector<std::byte> bytes = image.placed_at(base);
+  copy_to_device(base, bytes.data(), bytes.size());
+  fill(base + bytes.size(), 0, image.size() - bytes.size());
+  const std::uint64_t shift = base - image.linked_base();
+  board().add_symbols(elf, shift);
+  state_->kernels().insert(base);
+  return {base, elf.entry() + shift};
+}
+
+void Device::unload(const Kernel& kernel) { free(kernel.base); }
+
+void Device::copy_to_device(Address to, const void* from, std::uint64_t bytes) {
+  wait(copy_to_device(Stream::kDefault, to, from, bytes)).check();
+}
+
+void Device::copy_to_host(void* to, Address from, std::uint64_t bytes) {
+  wait(copy_to_host(Stream::kDefault, to, from, bytes)).check();
+}
+
+void Device::fill(Address to, std::uint8_t value, std::uint64_t bytes) {
+  wait(fill(Stream::kDefault, to, value, bytes)).check();
+}
+
+Result Device::launch(const Kernel& kernel, Arguments arguments, const LaunchOptions& options) {
+  return wait(launch(Stream::kDefault, kernel, std::move(arguments), options));
+}
+
+Stream Device::create_stream() { return state_->create_stream(); }
+
+Event Device::copy_to_device(Stream stream, Address to, const void* from, std::uint64_t bytes) {
+  // The bridge maps this memory for reading only.
+  auto* host = static_cast<std::byte*>(const_cast<void*>(from));
+  return state_->enqueue(stream, Copy{true, to, bytes, {host, bytes}});
+}
+
+Event Device::copy_to_host(Stream stream, void* to, Address from, std::uint64_t bytes) {
+  return state_->enqueue(stream, Copy{false, from, bytes, {static_cast<std::byte*>(to), bytes}});
+}
+
+Event Device::fill(Stream stream, Address to, std::uint8_t value, std::uint64_t bytes) {
+  Copy copy{true, to, bytes, {}, std::vector(std::min(bytes, kLargestFillPattern), std::byte{value})};
+  copy.host = copy.pattern;
+  return state_->enqueue(stream, std::move(copy));
+}
+
+Event Device::launch(Stream stream, const Kernel& kernel, Arguments arguments, const LaunchOptions& options) {
+  if (!state_->kernels().contains(kernel.base)) throw InputError{"the kernel is not loaded on this device"};
+  const BitMask& available = properties().shires;
+  Launch launch{kernel.entry, std::move(arguments), options};
+  const BitMask& shires = launch.options.shires.emplace(options.shires.value_or(available));
+  if (shires.empty()) throw InputError{"the shire mask is empty"};
+  for (const std::size_t shire : shires.members()) {
+    if (available.test(shire)) continue;
+    throw InputError{fmt::format("the shire mask {} names shire {}, and this board's compute shires are {}",
+                                 to_text(shires), shire, to_text(available))};
+  }
+  state_->driver().check(launch);
+  return state_->enqueue(stream, Operation{std::move(launch)});
+}
+
+void Device::order_after(Stream stream, const Event& event) { state_->order_after(stream, event); }
+Result Device::wait(const Event& event) { return state_->wait(event); }
+Result Device::wait(Stream stream) { return state_->wait(stream); }
+
+}  // namespace meshvp::host

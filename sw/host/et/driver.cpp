@@ -1,0 +1,312 @@
+#include "sw/host/et/driver.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+
+#include "firmware/abi/address_map.h"
+#include "firmware/abi/commands.h"
+#include "sw/host/et/boot.h"
+#include "sw/host/et/kernel_records.h"
+#include "sw/host/et/launched_harts.h"
+#include "sw/host/et/queue.h"
+#include "sw/host/fault_report.h"
+
+namespace meshvp::host {
+namespace {
+
+using namespace std::chrono_literals;
+using Tag = std::uint16_t;
+
+/// With a DMA channel free for each copy and one kernel at a time, the firmware never holds up its queue. So one queue
+/// serves every stream, it cannot fill, and an abort is never stuck behind other work.
+constexpr std::size_t kMostCopies = 4;
+constexpr Cycles kLeastWatchInterval{1'000'000};
+constexpr Time kPatiencePerByte = 1us;
+
+struct CopyCommand {
+  EtMessageHeader header;
+  EtCopyEntry entry;
+};
+
+struct TracedLaunchCommand {
+  EtLaunchCommand launch;
+  EtTraceRequest trace;
+};
+
+std::string_view launch_failure(std::uint32_t status) {
+  switch (status) {
+    case kEtLaunchError: return "the kernel failed";
+    case kEtLaunchException: return "the kernel faulted";
+    case kEtLaunchShiresNotReady: return "the shires are not ready";
+    case kEtLaunchAborted: return "the kernel was aborted";
+    case kEtLaunchBadAddress: return "the firmware refused an address of the launch";
+    case kEtLaunchHang: return "the kernel hung";
+    case kEtLaunchBadShireMask: return "the firmware refused the shire mask";
+    default: return "the launch failed";
+  }
+}
+
+std::string_view copy_failure(std::uint32_t status) {
+  switch (status) {
+    case kEtCopyAborted: return "it was aborted";
+    case kEtCopyBusError: return "the DMA engine met a bus error";
+    case kEtCopyBadAddress: return "the firmware refused the address";
+    case kEtCopyBadSize: return "the firmware refused the size";
+    default: return "the firmware reported an error";
+  }
+}
+
+class EtDriver final : public Driver {
+ public:
+  EtDriver(Board& board, std::span<const ElfFile> vendor_images)
+      : board_{board},
+        pcie_{board},
+        layout_{boot_et_board(pcie_, vendor_images)},
+        submissions_{pcie_, layout_.submission_queues.front()},
+        completions_{pcie_, layout_.completion_queue},
+        records_{pcie_, layout_},
+        harts_{board.simulation()},
+        properties_{BitMask{layout_.compute_shires}, ET_HARTS_PER_SHIRE, layout_.dram_base,
+                    records_.arguments() - layout_.dram_base} {}
+  EtDriver(const EtDriver&) = delete;
+  EtDriver& operator=(const EtDriver&) = delete;
+  ~EtDriver() override {
+    for (const auto& [tag, copy] : copies_) pcie_.bridge().unmap(copy.bus_address);
+  }
+
+  [[nodiscard]] const DeviceProperties& properties() const override { return properties_; }
+
+  void check(const Launch& launch) const override {
+    if (launch.arguments.size() <= EtKernelRecords::kArgumentBytes) return;
+    throw InputError{fmt::format("the kernel's arguments take {} bytes, and the limit is {}", launch.arguments.size(),
+                                 EtKernelRecords::kArgumentBytes)};
+  }
+
+  bool try_start(Operation& operation) override {
+    const bool is_copy = std::holds_alternative<Copy>(operation.request);
+    const bool room = is_copy ? copies_.size() < kMostCopies : !launch_;
+    if (room) guarded([&] { is_copy ? start_copy(operation) : start_launch(operation); });
+    return room;
+  }
+
+  void advance() override {
+    guarded([&] {
+      for (finished_one_ = false; !finished_one_;) {
+        if ((pcie_.bridge().take_interrupts() >> kEtMsiMasterCompletion & 1) != 0) {
+          take_responses();
+        } else if (const Simulation::Stop stop = pcie_.run(next_look()); stop != Simulation::Stop::kPaused) {
+          look_for_trouble(stop == Simulation::Stop::kIdle);
+        }
+      }
+    });
+  }
+
+ private:
+  struct RunningCopy {
+    Operation* operation;
+    std::uint64_t bus_address;
+    std::uint64_t sent = 0;
+    Time overdue = kNever;
+  };
+
+  struct RunningLaunch {
+    Operation* operation;
+    Tag tag;
+    Time abort_at = kNever;
+    Time overdue = kNever;  ///< Set once the abort is sent.
+    std::string deadlock;
+
+    [[nodiscard]] const LaunchOptions& options() const { return std::get<Launch>(operation->request).options; }
+    [[nodiscard]] std::uint64_t shires() const { return options().shires->word(0); }
+    [[nodiscard]] bool aborting() const { return overdue != kNever; }
+  };
+
+  /// If the board stops, keeps what the kernel did so far, and lets go of every operation.
+  template <typename Job>
+  void guarded(const Job& job) {
+    try {
+      job();
+    } catch (const DeviceError& error) {
+      for (const auto& [tag, copy] : std::exchange(copies_, {})) pcie_.bridge().unmap(copy.bus_address);
+      if (const auto launch = std::exchange(launch_, {})) {
+        Result& result = launch->operation->result.emplace(Result{error.verdict()});
+        collect(*launch, result);
+      }
+      throw;
+    }
+  }
+
+  Tag fresh_tag() {
+    do {
+      ++last_tag_;
+    } while (last_tag_ == kEtEventTag || copies_.contains(last_tag_) || (launch_ && launch_->tag == last_tag_));
+    return last_tag_;
+  }
+
+  template <typename Command>
+  void submit(const Command& command, std::size_t size = sizeof(Command)) {
+    submissions_.push(std::as_bytes(std::span{&command, 1}).first(size));
+    pcie_.write_value(layout_.doorbell, layout_.doorbell_value);
+  }
+
+  void start_copy(Operation& operation) {
+    const Copy& copy = std::get<Copy>(operation.request);
+    const Tag tag = fresh_tag();
+    send_piece(tag, copies_[tag] = {&operation, pcie_.bridge().map(copy.host, !copy.to_device)});
+  }
+
+  void send_piece(Tag tag, RunningCopy& running) {
+    const Copy& copy = std::get<Copy>(running.operation->request);
+    const std::uint64_t offset = running.sent % copy.host.size();
+    const std::uint64_t size = std::min({copy.bytes - running.sent, copy.host.size() - offset, layout_.largest_copy});
+    const std::uint16_t id = copy.to_device ? kEtCommandCopyToDevice : kEtCommandCopyToHost;
+    submit(
+        CopyCommand{{sizeof(CopyCommand), tag, id, 0},
+                    {0, running.bus_address + offset, copy.device + running.sent, static_cast<std::uint32_t>(size)}});
+    running.sent += size;
+    running.overdue = pcie_.now() + firmware_patience(board_) + static_cast<std::int64_t>(size) * kPatiencePerByte;
+  }
+
+  void on_copy_response(Tag tag, std::uint32_t status) {
+    RunningCopy& running = copies_.at(tag);
+    const Copy& copy = std::get<Copy>(running.operation->request);
+    if (status == kEtCopyDone && running.sent < copy.bytes) return send_piece(tag, running);
+    Result& result = running.operation->result.emplace();
+    if (status != kEtCopyDone) {
+      result.verdict = {ExitStatus::kFailed,
+                        fmt::format("the copy of {} bytes {} {:#x} failed: {} (status {})", copy.bytes,
+                                    copy.to_device ? "to" : "from", copy.device, copy_failure(status), status)};
+    }
+    pcie_.bridge().unmap(running.bus_address);
+    copies_.erase(tag);
+    finished_one_ = true;
+  }
+
+  void start_launch(Operation& operation) {
+    const Launch& launch = std::get<Launch>(operation.request);
+    const LaunchOptions& options = launch.options;
+    const std::uint64_t shires = options.shires->word(0);
+    const std::uint16_t size = options.printf ? sizeof(TracedLaunchCommand) : sizeof(EtLaunchCommand);
+    const std::uint16_t flags = options.printf ? kEtFlagTrace : 0;
+    const Tag tag = fresh_tag();
+    pcie_.write(layout_.place_of(records_.arguments()), launch.arguments);
+    harts_.begin(*options.shires);
+    const EtLaunchCommand command{
+        {size, tag, kEtCommandLaunch, flags}, launch.entry, records_.arguments(), records_.exceptions(), shires};
+    submit(TracedLaunchCommand{command, records_.trace_request(shires)}, size);
+
+    const Time allowed = options.abort_after ? board_.core_clock().time(*options.abort_after) : kNever;
+    launch_ = {&operation, tag, allowed < kNever / 2 ? pcie_.now() + allowed : kNever};
+  }
+
+  void abort_launch() {
+    submit(EtSimpleCommand{{sizeof(EtSimpleCommand), fresh_tag(), kEtCommandAbortKernel, 0}, launch_->tag});
+    launch_->abort_at = kNever;
+    launch_->overdue = pcie_.now() + firmware_patience(board_);
+  }
+
+  void on_launch_response(std::uint32_t status) {
+    Result result{.launch_status = status};
+    collect(*launch_, result);
+    if (status != kEtLaunchDone) {
+      result.faults = records_.take_faults(launch_->shires());
+      result.verdict = judge(*launch_, status, result.faults);
+    }
+    launch_->operation->result = std::move(result);
+    launch_.reset();
+    finished_one_ = true;
+  }
+
+  void collect(const RunningLaunch& launch, Result& result) {
+    result.instructions = harts_.instructions();
+    if (launch.options().printf) result.printed = records_.take_output(launch.shires());
+    for (const HartOutput& output : result.printed) {
+      board_.simulation().print(output.text.empty() || output.text.ends_with('\n') ? output.text : output.text + '\n');
+    }
+  }
+
+  Verdict judge(const RunningLaunch& launch, std::uint32_t status, std::vector<Fault>& faults) const {
+    const auto own_doing = [](const Fault& fault) { return fault.cause != EtKernelRecords::kStoppedByHost; };
+    const auto bystanders = std::stable_partition(faults.begin(), faults.end(), own_doing);
+    if (!launch.deadlock.empty() && bystanders == faults.begin()) return {ExitStatus::kStuck, launch.deadlock};
+
+    std::string headline{launch_failure(status)};
+    if (!launch.deadlock.empty()) {
+      headline = "the kernel failed, and the host aborted the harts that were left waiting";
+    } else if (const auto limit = launch.options().abort_after; limit && status == kEtLaunchAborted) {
+      headline += fmt::format(" after {} cycles", limit->count);
+    }
+    return {ExitStatus::kFailed,
+            fmt::format("{} (launch status {}){}", headline, status, describe_faults(faults, board_))};
+  }
+
+  void take_responses() {
+    const std::vector<std::byte> messages = completions_.pop_all();
+    for (std::span<const std::byte> rest = messages; !rest.empty();) {
+      const auto header = message_from<EtMessageHeader>(rest);
+      const std::size_t size = sizeof header + header.size;
+      if (size > rest.size()) pcie_.fail(ExitStatus::kFailed, "the firmware sent a response that is cut short");
+      const std::span<const std::byte> message = rest.first(size);
+      rest = rest.subspan(size);
+
+      if (header.id == kEtEventFirmwareError) {
+        const auto event = message_from<EtFirmwareErrorEvent>(message);
+        pcie_.fail(ExitStatus::kFailed,
+                   fmt::format("the firmware reported an error of kind {}, detail {:#x}", event.kind, event.detail));
+      }
+      const std::uint32_t status = message_from<EtTimedResponse>(message).status;
+      const bool is_copy = header.id == kEtCommandCopyToHost + 1 || header.id == kEtCommandCopyToDevice + 1;
+      if (is_copy && copies_.contains(header.tag)) on_copy_response(header.tag, status);
+      if (header.id == kEtCommandLaunch + 1 && launch_ && launch_->tag == header.tag) on_launch_response(status);
+    }
+  }
+
+  [[nodiscard]] Time next_look() const {
+    const Cycles interval = std::max(kLeastWatchInterval, Cycles{2 * board_.simulation().options().quantum.count});
+    const Time next = pcie_.now() + board_.core_clock().time(interval);
+    return launch_ ? std::min(next, launch_->abort_at) : next;
+  }
+
+  void look_for_trouble(bool idle) {
+    const auto give_up = [&](std::string_view what) {
+      pcie_.fail(ExitStatus::kStuck, fmt::format("deadlock: the firmware did not answer {}", what));
+    };
+    for (const auto& [tag, copy] : copies_) {
+      if (idle || pcie_.now() >= copy.overdue) give_up("a copy");
+    }
+    if (!launch_) return;
+    if (launch_->aborting()) {
+      if (idle || pcie_.now() >= launch_->overdue) give_up("the abort of a kernel");
+    } else if (launch_->abort_at != kNever) {
+      if (idle) pcie_.sleep_until(launch_->abort_at);
+      if (pcie_.now() >= launch_->abort_at) abort_launch();
+    } else if (idle || (copies_.empty() && harts_.stalled())) {
+      launch_->deadlock = with_harts(board_, "deadlock: no hart of the kernel can go on");
+      abort_launch();
+    }
+  }
+
+  Board& board_;
+  PcieFunction pcie_;
+  EtLayout layout_;
+  EtQueue submissions_;
+  EtQueue completions_;
+  EtKernelRecords records_;
+  LaunchedHarts harts_;
+  DeviceProperties properties_;
+  std::map<Tag, RunningCopy> copies_;
+  std::optional<RunningLaunch> launch_;
+  Tag last_tag_ = 0;
+  bool finished_one_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> boot_et_driver(Board& board, const std::filesystem::path& firmware) {
+  return std::make_unique<EtDriver>(board, firmware.empty() ? std::vector<ElfFile>{} : read_vendor_firmware(firmware));
+}
+
+}  // namespace meshvp::host

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "models/core/bit_mask.h"
+#include "models/core/simulation.h"
+
+namespace meshvp::host {
+
+/// Watches the harts of one launch. It only observes: what it sees changes nothing on the board.
+class LaunchedHarts {
+ public:
+  explicit LaunchedHarts(const Simulation& simulation);
+
+  void begin(const BitMask& shires);
+  [[nodiscard]] std::uint64_t instructions() const { return total_instructions() - instructions_before_; }
+  /// True if no hart can run, and none has since the last call. A firmware with timers is never idle as a whole.
+  bool stalled();
+
+ private:
+  [[nodiscard]] std::uint64_t total_instructions() const;
+
+  std::vector<std::pair<std::uint64_t, const Processor*>> by_shire_;
+  std::vector<const Processor*> launched_;
+  std::uint64_t instructions_before_ = 0;
+  std::optional<std::uint64_t> instructions_at_rest_;
+};
+
+}  // namespace meshvp::host

@@ -1,0 +1,108 @@
+// What the host library takes and gives.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "models/core/bit_mask.h"
+#include "models/core/error.h"
+#include "models/core/simulation.h"
+#include "models/core/units.h"
+
+namespace meshvp::host {
+
+/// In the device's memory, as a kernel sees it.
+using Address = std::uint64_t;
+
+struct DeviceProperties {
+  BitMask shires;  ///< Those that can run kernels.
+  unsigned harts_per_shire = 0;
+  Address memory_base = 0;  ///< Of the memory that `allocate` hands out.
+  std::uint64_t memory_bytes = 0;
+};
+
+/// A kernel's argument block.
+using Arguments = std::vector<std::byte>;
+
+/// Lays `values` out as the members of a C struct.
+template <typename... Values>
+Arguments pack(const Values&... values) {
+  static_assert((... && (std::is_trivially_copyable_v<Values> && !std::is_pointer_v<Values>)),
+                "a kernel cannot follow a pointer to the host's memory");
+  Arguments block;
+  [[maybe_unused]] const auto append = [&block]<typename Value>(const Value& value) {
+    const std::size_t offset = (block.size() + alignof(Value) - 1) / alignof(Value) * alignof(Value);
+    block.resize(offset + sizeof value);
+    std::memcpy(&block[offset], &value, sizeof value);
+  };
+  (append(values), ...);
+  return block;
+}
+
+struct LaunchOptions {
+  std::optional<BitMask> shires;  ///< Every compute shire unless given.
+  bool printf = true;
+  std::optional<Cycles> abort_after;  ///< Of the core clock, from when the device is told of the launch.
+};
+
+/// Why one hart failed.
+struct Fault {
+  std::uint64_t hart;
+  std::optional<Address> pc;  ///< The firmware keeps none for a hart that returned.
+  std::string cause;
+  std::string detail;  ///< What may differ between harts that fail alike, such as an address.
+};
+
+struct HartOutput {
+  std::uint64_t hart;
+  std::string text;
+};
+
+/// How a copy or a launch ended.
+struct Result {
+  Verdict verdict{ExitStatus::kPassed, {}};
+  std::optional<std::uint32_t> launch_status;  ///< The firmware's code, if it answered a launch.
+  std::uint64_t instructions = 0;              ///< Of the launched harts, with the firmware's entry and exit.
+  std::vector<Fault> faults;
+  std::vector<HartOutput> printed;
+
+  [[nodiscard]] bool ok() const { return verdict.status == ExitStatus::kPassed; }
+  /// Throws a DeviceError unless all went well.
+  void check() const;
+};
+
+/// A kernel or a copy failed, or the board has stopped. A caller's mistake is an InputError instead.
+class DeviceError : public std::runtime_error {
+ public:
+  explicit DeviceError(const Verdict& verdict) : std::runtime_error{verdict.message}, status_{verdict.status} {}
+
+  [[nodiscard]] Verdict verdict() const { return {status_, what()}; }
+
+ private:
+  ExitStatus status_;
+};
+
+inline void Result::check() const {
+  if (!ok()) throw DeviceError{verdict};
+}
+
+/// Runs `calls`, and gives any error of this library as a value.
+template <typename Calls>
+[[nodiscard]] Verdict attempt(const Calls& calls) {
+  try {
+    calls();
+    return {ExitStatus::kPassed, {}};
+  } catch (const DeviceError& error) {
+    return error.verdict();
+  } catch (const InputError& error) {
+    return {ExitStatus::kBadInput, error.what()};
+  }
+}
+
+}  // namespace meshvp::host
