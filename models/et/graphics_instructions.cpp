@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <bit>
 
 #include "models/et/graphics_arithmetic.h"
@@ -54,7 +55,7 @@ Flow mix(MinionHart& hart, Word word) {
 Flow count_covered(MinionHart& hart, Word word) {
   constexpr std::array<std::uint64_t, 4> kWindows{0x0f0f, 0x3c3c, 0xf0f0, 0xffff};
   const std::uint64_t both = hart.m[word[riscv::kMs1]] << 8 | hart.m[word[riscv::kMs2]];
-  hart.set_x(word.rd(), std::popcount(both & kWindows[word[riscv::kSel4]]));
+  hart.set_x(word.rd(), std::popcount(both & kWindows[std::min<std::size_t>(word[riscv::kSel4], 3)]));
   return Flow::kNext;
 }
 
