@@ -56,8 +56,10 @@ constexpr std::array<RegisterSpec, 23> kShireSettings{{
     {"rbox", 0x0032'0000, "The raster unit, which is not modelled", 0, kReadOnly, 8},
 }};
 
-constexpr std::array<RegisterSpec, 12> kNeighbourhoodSettings{{
+constexpr std::array<RegisterSpec, 14> kNeighbourhoodSettings{{
     {"user_spare", 0x0010'0000, "Spare bits", 0, 0xffff'ffff},
+    {"user_reserved", 0x0010'0008, "Reserved", 0, kReadOnly},
+    {"machine_reserved", 0xc010'0030, "Reserved", 0, kReadOnly},
     {"machine_spare", 0xc010'0028, "A spare bit", 0, 1},
     {"page_size", 0xc010'0038, "The page size for TLBs while paging is off", 0, 3},
     {"pmu_control", 0xc010'0068, "Clock control of the event counters", 0, 1},

@@ -61,7 +61,7 @@ constexpr unsigned kBanks = ReplicatedRegister::kCopies;
 constexpr std::uint64_t kSetBytes = 4 * kKiB;
 
 /// Registers that only hold a value here. Reset values are those of esrs.cpp in aifoundry-org/et-platform's sw-sysemu.
-constexpr std::array<RegisterSpec, 21> kBankSettings{{
+constexpr std::array<RegisterSpec, 25> kBankSettings{{
     {"l3_swizzle", 0xc000'0000, "How addresses choose their L3 home", 0x9877'6554'3210},
     {"queue_control", 0xc000'0008, "Set-up of the request queue", 0x3'8a80, 0xffff'ffff},
     {"pipeline_control", 0xc000'0010, "Set-up of the pipeline", 0x5c'ffff'ffff},
@@ -76,6 +76,10 @@ constexpr std::array<RegisterSpec, 21> kBankSettings{{
     {"error_address", 0xc000'0068, "The address of that error", 0, kReadOnly},
     {"error_counts", 0xc000'0070, "Counts of ECC errors"},
     {"queue_debug", 0xc000'0078, "Chooses a queue entry to inspect"},
+    {"queue_entry0", 0xc000'0080, "Part of that entry", 0, kReadOnly},
+    {"queue_entry1", 0xc000'0088, "Part of that entry", 0, kReadOnly},
+    {"queue_entry2", 0xc000'0090, "Part of that entry", 0, kReadOnly},
+    {"queue_entry3", 0xc000'0098, "Part of that entry", 0, kReadOnly},
     {"eco", 0xc000'00a0, "Spare control bits", 0, 0xff},
     {"counter_control", 0xc000'00b8, "Starts and clears the counters, which stand still in fast mode"},
     {"cycle_count", 0xc000'00c0, "Cycles counted"},

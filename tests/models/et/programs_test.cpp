@@ -77,7 +77,7 @@ TEST_P(SelfChecking, Passes) {
   }
 }
 INSTANTIATE_TEST_SUITE_P(, SelfChecking,
-                         testing::Values(Program{"protection"}, Program{"paging"}, Program{"triggers"},
+                         testing::Values(Program{"csrs"}, Program{"protection"}, Program{"paging"}, Program{"triggers"},
                                          Program{"counters", "1", "3"}, Program{"interrupts", "1", "3", "2"},
                                          Program{"threads", "1", "1", "2"}, Program{"scratchpad", "3"}),
                          testing::PrintToStringParamName{});
