@@ -21,8 +21,8 @@ parameters:
       y: $(n / width)
 
 clocks:
-  minion: 600MHz    # as the cards run: yaroslavvb/et-soc1-prototyping, docs/et-soc1-notes.md
-  mesh: 400MHz      # the same source
+  minion: 600MHz    # as the cards run: yaroslavvb/et-soc1-prototyping, docs/energy-manual/01-at-rest.md
+  mesh: 400MHz      # the same project, docs/findings/05-claims.md
   service: 1GHz     # an estimate: PLL 0 as the vendor's loader sets it
 
 instances:
