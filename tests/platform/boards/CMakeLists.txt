@@ -1,0 +1,6 @@
+meshvp_add_tests(boards)
+meshvp_add_kernel(boards_stamp_kernel SOURCES stamp_kernel.c)
+get_target_property(kernel boards_stamp_kernel MESHVP_FILE)
+target_compile_definitions(boards_tests PRIVATE STAMP_KERNEL="${kernel}")
+target_link_libraries(boards_tests PRIVATE meshvp_host meshvp_test_support nlohmann_json::nlohmann_json)
+add_dependencies(boards_tests boards_stamp_kernel meshvp_matmul_kernel)
