@@ -2,6 +2,7 @@
 #include "models/et/cache_operations.h"
 
 #include <array>
+#include <optional>
 
 #include "models/et/minion_hart.h"
 
@@ -42,17 +43,22 @@ Flow refuse(MinionHart& hart, std::uint64_t physical) {
 template <typename Action>
 Flow for_each_line(MinionHart& hart, std::uint64_t command, Access::Kind kind, const Action& action) {
   const Lines lines{hart, command};
+  cpu::Region region{};
+  std::optional<std::uint64_t> resolved;  // the address that `region` answers for
   for (unsigned i = 0; i < lines.count; ++i) {
     if (!lines.includes(i)) continue;
-    const std::uint64_t address = (command & kLineMask) + i * (hart.x[kStrideRegister] & kLineMask);
-    cpu::Region region{};
-    Flow flow = hart.resolve(line_access(kind, sign_extend_address(address)), region);
-    if (flow == Flow::kFault) {
-      hart.tensor.report(TensorError::kMemoryFault);
-      break;
+    const std::uint64_t address =
+        sign_extend_address((command & kLineMask) + i * (hart.x[kStrideRegister] & kLineMask));
+    if (!resolved || address - *resolved > region.above) {
+      const Flow flow = hart.resolve(line_access(kind, address), region);
+      if (flow == Flow::kRetry) return flow;
+      if (flow == Flow::kFault) {
+        hart.tensor.report(TensorError::kMemoryFault);
+        break;
+      }
+      resolved = address;
     }
-    if (flow == Flow::kNext) flow = action(region.physical);
-    if (flow != Flow::kNext) return flow;
+    if (const Flow flow = action(region.physical + (address - *resolved)); flow != Flow::kNext) return flow;
   }
   return Flow::kNext;
 }

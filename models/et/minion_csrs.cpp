@@ -289,7 +289,6 @@ Flow MinionHart::write_cache_control(unsigned number, std::uint64_t value) {
 // Synchronisation.
 
 Flow MinionHart::set_exclusive(bool exclusive) {
-  if (frozen()) return block(Wait::kSibling, "its sibling to leave exclusive mode");
   if (!in_order()) return Flow::kRetry;
   minion_.state.exclusive = exclusive;
   minion_.state.exclusive_thread = thread();

@@ -72,6 +72,7 @@ void MinionHart::set_enabled(bool enabled) {
   if (!enabled) return suspend(Activity::kOff);
   if (std::exchange(out_of_reset_, true)) return resume();
   reset(sign_extend_address(neighbourhood().boot_address));
+  if (sibling() != nullptr && sibling()->out_of_reset_) csrs.satp = sibling()->csrs.satp;
 }
 
 void MinionHart::hold_in_reset() {
@@ -158,7 +159,7 @@ Flow MinionHart::bus_error(const cpu::Access& access, std::uint64_t physical) {
 
 void MinionHart::take_interrupts() {
   if (!minion_.state.exclusive) return Hart::take_interrupts();
-  if (frozen() && activity() == Activity::kRunning) block(Wait::kSibling, "its sibling to leave exclusive mode");
+  if (minion_.state.exclusive_thread != thread()) block(Wait::kSibling, "its sibling to leave exclusive mode");
 }
 
 // Exceptions.

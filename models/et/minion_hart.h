@@ -101,7 +101,6 @@ class MinionHart : public riscv::Hart {
 
   [[nodiscard]] Neighbourhood& neighbourhood() const { return shire().neighbourhood_of(minion_); }
   [[nodiscard]] MinionHart* sibling() const { return minion_.harts[thread() ^ 1]; }
-  [[nodiscard]] bool frozen() const { return minion_.state.exclusive && minion_.state.exclusive_thread != thread(); }
   [[nodiscard]] std::string place() const;
 
   Flow block(Wait wait, const char* reason);

@@ -7,7 +7,8 @@
 #define CSR_MATP 0x7C0
 #define CSR_MINSTMASK 0x7CD
 #define CSR_MINSTMATCH 0x7CE
-#define CSR_STALL 0x822
+#define CSR_TEX_SEND 0x807
+#define CSR_LOCK_VA 0x8DF
 
 #define OWN_REGISTER(address) (*et_system_register(address, ET_OWN_SHIRE))
 #define ESR_FEATURES 0x1C0340000

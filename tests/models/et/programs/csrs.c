@@ -1,9 +1,6 @@
 // Which CSRs exist, and which features they need.
 #include "check.h"
 
-#define CSR_TEX_SEND 0x807
-#define CSR_LOCK_VA 0x8DF
-
 /// Those that machine mode can read after reset, from csrs.h of the vendor's emulator. The ports are off.
 static const uint16_t kRanges[][2] = {
     {0x001, 0x003}, {0x100, 0x100}, {0x104, 0x106}, {0x140, 0x144}, {0x180, 0x180}, {0x300, 0x306}, {0x323, 0x344},

@@ -59,6 +59,16 @@ static void check_aliases(void) {
   CHECK_EQUAL(outcome_of(atomic_snippet, kMachine, (uint64_t)et_scratchpad(0)), kStoreAccess);
 }
 
+static void check_cache_operations(void) {
+  // The third line lies past the end of DRAM, so the command stops there, without a trap.
+  volatile uint64_t* const last_lines = (volatile uint64_t*)(DRAM + 16 * GIB - 128);
+  last_lines[0] = last_lines[15] = 1;
+  ET_WRITE_CSR_WITH_X31(CSR_LOCK_VA, (uint64_t)last_lines | 2, 64);
+  et_wait(kEtCacheOperations);
+  CHECK_EQUAL(last_lines[0] | last_lines[15], 0);
+  CHECK_EQUAL(ET_READ_CSR(ET_CSR_TENSOR_ERROR), 1 << 7);
+}
+
 static void check_settings(uint64_t open_shift, uint64_t supervisor_shift) {
   OWN_REGISTER(ESR_PROTECTION) = 0x01;  // 8 GiB, and I/O for supervisors
   CHECK_EQUAL(LOAD(kMachine, DRAM + 8 * GIB), kLoadAccess);
@@ -93,6 +103,7 @@ int main(void) {
   shifts[kSupervisor] = shifts[kUser];
   check_regions();
   check_aliases();
+  check_cache_operations();
   check_settings(shifts[kUser], copy_snippets(SUPERVISOR_CODE + 0x1000));
   return checked();
 }

@@ -5,6 +5,7 @@
 
 #define LATE_MINION 8  // the first of neighbourhood 1
 #define NEIGHBOURHOOD_1_ENABLE (1 << 10)
+#define ESR_THREAD1_DISABLE 0x1C0340010
 #define SATP (UINT64_C(8) << 60 | 0x1234)
 
 static volatile uint64_t starts, turns, sibling_turns, done;
@@ -43,7 +44,11 @@ static void control_late_minion(void) {
 int main(void) {
   if (et_hart() == 2 * LATE_MINION) {
     et_atomic_add_global_64(&starts, 1);
+    ET_WRITE_CSR(satp, SATP);
     count_until_done(&turns);
+  } else if (et_hart() == 2 * LATE_MINION + 1) {
+    CHECK_EQUAL(ET_READ_CSR(satp), SATP);
+    et_store_global_64(&done, 1);
   } else if (et_hart() == 1) {
     count_until_done(&sibling_turns);
     CHECK_EQUAL(ET_READ_CSR(satp), SATP);
@@ -58,7 +63,7 @@ int main(void) {
 
     control_late_minion();
     ET_WRITE_CSR(satp, SATP);
-    et_store_global_64(&done, 1);
+    OWN_REGISTER(ESR_THREAD1_DISABLE) &= ~(1 << LATE_MINION);
   }
   return 0;
 }
