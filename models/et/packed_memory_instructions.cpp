@@ -74,11 +74,16 @@ Flow each_element(const MinionHart& hart, const Elements& elements, std::uint64_
 
 /// The usual case: one piece of host memory holds every element.
 template <Kind kKind, typename Element>
-bool move_directly(const MinionHart* hart, std::uint64_t base, const cpu::Lanes* lane_offsets, cpu::Lanes* data) {
+bool move_directly(const MinionHart* hart, bool must_align, std::uint64_t base, const cpu::Lanes* lane_offsets,
+                   cpu::Lanes* data) {
   const auto mask = static_cast<unsigned>(hart->m[0]);
   if (mask == 0) return true;
   const SignedWords active = lanes_of(mask);
   const SignedWords offsets = as_signed(active ? load_words(lane_offsets) : (*lane_offsets)[std::countr_zero(mask)]);
+  if (must_align && fold(as_words(offsets) + static_cast<std::uint32_t>(base), [](Words a, Words b) { return a | b; }) %
+                            sizeof(Element) !=
+                        0)
+    return false;
   const int32_t least = fold(offsets, [](SignedWords a, SignedWords b) { return a < b ? a : b; });
   const Words distances = as_words(offsets) - static_cast<std::uint32_t>(least);
   const std::size_t span = fold(distances, [](Words a, Words b) { return a > b ? a : b; });
@@ -104,8 +109,11 @@ bool move_directly(const MinionHart* hart, std::uint64_t base, const cpu::Lanes*
 
 template <Kind kKind, typename Element>
 Flow move_elements(MinionHart& hart, const Elements& elements, std::uint64_t& lane, Scope scope) {
-  if (scope == kCached && lane == 0 &&
-      vectorised<move_directly<kKind, Element>>(&hart, elements.base, &elements.offsets, &elements.data)) {
+  if (scope != kCached && !hart.in_order()) return Flow::kRetry;
+  // The core must see each store past the cache, since a parked hart may be waiting for it.
+  if (lane == 0 && (kKind == kLoad || scope == kCached) &&
+      vectorised<move_directly<kKind, Element>>(&hart, scope != kCached, elements.base, &elements.offsets,
+                                                &elements.data)) {
     return Flow::kNext;
   }
   return each_element(hart, elements, lane, [&](std::uint64_t address, std::uint32_t& word) {

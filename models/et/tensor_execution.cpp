@@ -1,8 +1,8 @@
 #include "models/et/tensor_execution.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
-#include <limits>
 #include <span>
 
 #include "models/et/lanes.h"
@@ -46,15 +46,19 @@ template <typename Element>
 Flow interleave(const TensorLoad& load, cpu::Core& memory, unsigned index, TensorRow& line) {
   constexpr unsigned kRows = sizeof(std::uint32_t) / sizeof(Element);
   if constexpr (kRows == 1) return read_into(memory, load.source.row(index), line);
-  return each_row(kRows, ~0U, [&](unsigned row) {
-    std::array<Element, kTileSize> elements;
-    const Flow flow = read_into(memory, load.source.row(kRows * index + row) + load.offset, elements);
+  std::array<std::array<Element, kTileSize>, kRows> rows;
+#pragma GCC unroll 4
+  for (unsigned row = 0; row < kRows; ++row) {
+    const Flow flow = read_into(memory, load.source.row(kRows * index + row) + load.offset, rows[row]);
     if (flow != Flow::kNext) return flow;
-    const unsigned shift = 8 * sizeof(Element) * row;
-    const std::uint32_t others = ~(std::uint32_t{std::numeric_limits<Element>::max()} << shift);
-    for (unsigned c = 0; c < kTileSize; ++c) line[c] = (line[c] & others) | std::uint32_t{elements[c]} << shift;
-    return flow;
-  });
+  }
+  std::array<Element, kRows * kTileSize> merged;
+  for (unsigned c = 0; c < kTileSize; ++c) {
+#pragma GCC unroll 4
+    for (unsigned row = 0; row < kRows; ++row) merged[c * kRows + row] = rows[row][c];
+  }
+  line = std::bit_cast<TensorRow>(merged);
+  return Flow::kNext;
 }
 
 TensorRow& destination(const TensorLoad& load, TensorBuffers& buffers, unsigned index) {
@@ -63,20 +67,20 @@ TensorRow& destination(const TensorLoad& load, TensorBuffers& buffers, unsigned 
 }
 
 template <typename Element>
-Flow load_interleaved(const TensorLoad& load, cpu::Core& memory, TensorBuffers& buffers) {
-  return each_row(load.lines, load.line_mask,
-                  [&](unsigned i) { return interleave<Element>(load, memory, i, destination(load, buffers, i)); });
+Flow load_interleaved(const TensorLoad* load, cpu::Core* memory, TensorBuffers* buffers) {
+  return each_row(load->lines, load->line_mask,
+                  [&](unsigned i) { return interleave<Element>(*load, *memory, i, destination(*load, *buffers, i)); });
 }
 
 /// Transposing small elements is interleaving them and then transposing words.
 template <typename Element>
-Flow load_transposed(const TensorLoad& load, cpu::Core& memory, TensorBuffers& buffers) {
+Flow load_transposed(const TensorLoad* load, cpu::Core* memory, TensorBuffers* buffers) {
   Tile words{};
   const Flow flow =
-      each_row(kTileSize, ~0U, [&](unsigned j) { return interleave<Element>(load, memory, j, words[j]); });
+      each_row(kTileSize, ~0U, [&](unsigned j) { return interleave<Element>(*load, *memory, j, words[j]); });
   if (flow != Flow::kNext) return flow;
-  return each_row(load.lines, load.line_mask, [&](unsigned i) {
-    TensorRow& line = destination(load, buffers, i);
+  return each_row(load->lines, load->line_mask, [&](unsigned i) {
+    TensorRow& line = destination(*load, *buffers, i);
 #pragma GCC unroll 16
     for (unsigned j = 0; j < kTileSize; ++j) line[j] = words[j][i];
     return Flow::kNext;
@@ -114,13 +118,14 @@ TensorRow* as_rows(cpu::Lanes* registers) { return reinterpret_cast<TensorRow*>(
 Flow execute(const TensorLoad& load, cpu::Core& memory, TensorBuffers& buffers) {
   switch (load.kind) {
     case TensorLoad::Kind::kPlain: break;
-    case TensorLoad::Kind::kInterleave8: return load_interleaved<std::uint8_t>(load, memory, buffers);
-    case TensorLoad::Kind::kInterleave16: return load_interleaved<std::uint16_t>(load, memory, buffers);
-    case TensorLoad::Kind::kTranspose8: return load_transposed<std::uint8_t>(load, memory, buffers);
-    case TensorLoad::Kind::kTranspose16: return load_transposed<std::uint16_t>(load, memory, buffers);
-    case TensorLoad::Kind::kTranspose32: return load_transposed<std::uint32_t>(load, memory, buffers);
+    case TensorLoad::Kind::kInterleave8: return vectorised<load_interleaved<std::uint8_t>>(&load, &memory, &buffers);
+    case TensorLoad::Kind::kInterleave16: return vectorised<load_interleaved<std::uint16_t>>(&load, &memory, &buffers);
+    case TensorLoad::Kind::kTranspose8: return vectorised<load_transposed<std::uint8_t>>(&load, &memory, &buffers);
+    case TensorLoad::Kind::kTranspose16: return vectorised<load_transposed<std::uint16_t>>(&load, &memory, &buffers);
+    case TensorLoad::Kind::kTranspose32: return vectorised<load_transposed<std::uint32_t>>(&load, &memory, &buffers);
   }
-  return load_directly(load, memory, buffers) ? Flow::kNext : load_interleaved<std::uint32_t>(load, memory, buffers);
+  return load_directly(load, memory, buffers) ? Flow::kNext
+                                              : vectorised<load_interleaved<std::uint32_t>>(&load, &memory, &buffers);
 }
 
 Flow execute(const TensorLoadL2& load, cpu::Core& memory, std::uint64_t shire) {

@@ -168,40 +168,42 @@ struct Halves {
 /// A term of the adder, in units of its last bit and positive when it has the leader's sign.
 struct Aligned {
   MESHVP_AVX2 Aligned(Words term, Words scale) {
-    const Singles exact = Singles(times(term, scale));
+    const auto exact = Singles(times(term, scale));
+    const Singles whole = _mm256_floor_ps(exact);
     cut = __builtin_convertvector(exact, SignedWords);
-    const Singles kept = __builtin_convertvector(cut, Singles);
-    lost = exact != kept;
-    borrows = exact < kept;
+    borrowed = __builtin_convertvector(whole, SignedWords);
+    lost = Words(exact) ^ Words(whole);
   }
 
   SignedWords cut;
-  SignedWords lost;
-  SignedWords borrows;
+  SignedWords borrowed;  ///< One less than `cut`, if the term is negative and lost bits.
+  Words lost;            ///< Not zero if it lost bits.
 };
 
-/// `add_three` of tensor_arithmetic.cpp for eight sums. The host must round towards zero, and raises the inexact flag.
-MESHVP_AVX2 Words add_three(Words c, Words low, Words high, SignedWords low_power, SignedWords high_power) {
+/// `add_three` of tensor_arithmetic.cpp for eight sums, which a zero word of `b` leaves as they are.
+/// The host must round towards zero, and then raises the inexact flag by itself.
+MESHVP_AVX2 Words add_three(Words c, Words low, Words high, SignedWords low_power, SignedWords high_power, Words b) {
   const SignedWords product_power = larger(low_power, high_power);
-  const SignedWords c_power = SignedWords(c & kExponent);
-  const SignedWords product_leads = product_power > c_power;
-  const Words sign = (product_leads ? (high_power > low_power ? high : low) : c) & cpu::kSignBit;
-  // The floor only keeps the scale finite when every term is zero.
-  const Words unit = Words(larger(larger(product_power, c_power), SignedWords(everywhere(26 << 23)))) - (25 << 23);
-  const Words scale = ((254U << 23) - unit) | sign;
+  const SignedWords product_leads = product_power > SignedWords(c & kEvery<kExponent>);
+  const Words product = Words(product_power) | ((high_power > low_power ? high : low) & kEvery<cpu::kSignBit>);
+  const Words leader = product_leads ? product : c & kEvery<cpu::kSignBit | kExponent>;
+  const Words scale = kEvery<(254U + 25) << 23> - leader;
 
   const Aligned x{c, scale};
   const Aligned y{low, scale};
   const Aligned z{high, scale};
-  // Conditions are -1 where they hold.
   const SignedWords halves =
-      (x.cut + y.cut + z.cut + z.borrows) * 2 + x.borrows + y.borrows + (y.borrows & product_leads);
-  const SignedWords quarters = halves * 2 - (x.lost | y.lost | z.lost);
-  const SignedWords size = SignedWords(_mm256_abs_epi32(__m256i(quarters)));
-  const SignedWords kept = larger(size >> 2, smaller(size >> 1, SignedWords(everywhere(1))));
-  const Words sum =
-      times(Words(__builtin_convertvector(kept, Singles)), unit | (sign ^ (Words(quarters) & cpu::kSignBit)));
-  return quarters == 0 ? c & low & high & cpu::kSignBit : sum;
+      (x.cut + x.borrowed) + (y.borrowed + (product_leads ? y.borrowed : y.cut)) + (z.borrowed + z.borrowed);
+  const SignedWords quarters = (halves + halves + SignedWords(kEvery<1>)) + ((x.lost | y.lost | z.lost) == 0);
+  const auto size = SignedWords(_mm256_abs_epi32(__m256i(quarters)));
+  const SignedWords units = size >> 2;
+  const Words unit = leader - kEvery<25 << 23>;
+  if (!any(units == 0)) [[likely]] {
+    return times(Words(_mm256_cvtepi32_ps(_mm256_sign_epi32(__m256i(units), __m256i(quarters)))), unit);
+  }
+  const SignedWords kept = larger(units, smaller(size >> 1, SignedWords(kEvery<1>)));
+  const Words sum = times(Words(__builtin_convertvector(kept, Singles)), unit ^ (Words(quarters) & cpu::kSignBit));
+  return b == 0 ? c : (quarters == 0 ? c & low & high & cpu::kSignBit : sum);
 }
 
 /// Whether every accumulator is zero or far enough from the ends of the range for `add_three` to scale by it.
@@ -223,29 +225,32 @@ MESHVP_AVX2 std::uint32_t multiply_fp16(const Dense& tiles) {
   if (!finite || !(tiles.shape.first_pass || accumulators_are_moderate(tiles))) return tiles.portably(0, rows);
 
   const HostRules host{Rounding::kTowardZero, true};
-  bool denormal = false;
-  for (unsigned k = 0; k < depth; ++k) {
+  TensorRow* c = tiles.c;
+  unsigned denormal = 0;
+  for (std::size_t k = 0; k < depth; ++k) {
     const bool first = tiles.shape.first_pass && k == 0;
-    for (unsigned row = 0; row < rows; ++row) {
-      if (!first && (tiles.a[row][k] == 0 || b.nonzero[k] == 0)) continue;
-      denormal = denormal || ((a.denormal[row] >> k & 1) | b.denormal[k]) != 0;
+    if (!first && b.nonzero[k] == 0) continue;
+    const TensorRow& b_words = tiles.b[k];
+    for (std::size_t row = 0; row < rows; ++row) {
+      if (!first && (a.nonzero[row] >> k & 1) == 0) continue;
+      denormal |= (a.denormal[row] >> k & 1) | b.denormal[k];
 #pragma GCC unroll 2
       for (unsigned half = 0; half < 2; ++half) {
         const Words low = times(everywhere(a.values[0][row][k]), read(b.values[0][k], half));
         const Words high = times(everywhere(a.values[1][row][k]), read(b.values[1][k], half));
         if (first) {
-          write(tiles.c[row], half, Words(Singles(low) + Singles(high)));
+          write(c[row], half, Words(Singles(low) + Singles(high)));
           continue;
         }
-        const Words c = read(tiles.c[row], half);
-        const Words sum =
-            add_three(c, low, high, SignedWords(times(everywhere(a.powers[0][row][k]), read(b.powers[0][k], half))),
-                      SignedWords(times(everywhere(a.powers[1][row][k]), read(b.powers[1][k], half))));
-        write(tiles.c[row], half, read(tiles.b[k], half) == 0 ? c : sum);
+        const Words low_power = times(everywhere(a.powers[0][row][k]), read(b.powers[0][k], half));
+        const Words high_power = times(everywhere(a.powers[1][row][k]), read(b.powers[1][k], half));
+        write(c[row], half,
+              add_three(read(c[row], half), low, high, SignedWords(low_power), SignedWords(high_power),
+                        read(b_words, half)));
       }
     }
   }
-  return HostRules::flags(HostRules::status()) | (denormal ? cpu::kDenormalInput : 0);
+  return HostRules::flags(HostRules::status()) | (denormal != 0 ? cpu::kDenormalInput : 0);
 }
 
 // int8

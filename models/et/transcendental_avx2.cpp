@@ -16,10 +16,6 @@ using Definition = std::uint32_t(std::uint32_t, std::uint32_t&);
 #ifdef __x86_64__
 using namespace avx2;  // NOLINT(google-build-using-namespace)
 
-/// Volatile keeps these in memory. Otherwise GCC spends three instructions on each, a third of all the work here.
-template <std::uint32_t kValue>
-const volatile Words kEvery{kValue, kValue, kValue, kValue, kValue, kValue, kValue, kValue};
-
 template <std::uint32_t kValue>
 MESHVP_AVX2 SignedWords above(Words x) {
   return SignedWords(x) > SignedWords(kEvery<kValue>);
