@@ -65,13 +65,6 @@ AddressRange AddressRange::parse(const Value& base, const Value& size) {
   return {first, first + (bytes - 1)};
 }
 
-void clip(tlm::tlm_dmi& dmi, AddressRange range) {
-  range = range & AddressRange::of(dmi);
-  if (dmi.get_dmi_ptr() != nullptr) dmi.set_dmi_ptr(dmi.get_dmi_ptr() + (range.first - dmi.get_start_address()));
-  dmi.set_start_address(range.first);
-  dmi.set_end_address(range.last);
-}
-
 void Forwarder::transport(Payload& payload, sc_core::sc_time& delay) const {
   const Route route = decoder_(payload);
   const unsigned width = std::min(payload.get_data_length(), payload.get_streaming_width());
@@ -130,16 +123,24 @@ void Forwarder::send_in_parts(Payload& payload, sc_core::sc_time& delay) const {
 }
 
 bool Forwarder::direct(Payload& payload, tlm::tlm_dmi& dmi) const {
+  const std::uint64_t here = payload.get_address();
   const Route route = decoder_(payload);
-  if (!Passage::leads_on(payload, route)) {
-    clip(dmi, route.range);
-    return false;
+  bool granted = false;
+  if (Passage::leads_on(payload, route)) {
+    const Passage passage{payload, route};
+    granted = (*route.port)->get_direct_mem_ptr(payload, dmi);
   }
-  const Passage passage{payload, route};
-  const bool granted = (*route.port)->get_direct_mem_ptr(payload, dmi);
-  clip(dmi, route.range.moved(route.shift));
-  dmi.set_start_address(dmi.get_start_address() - route.shift);
-  dmi.set_end_address(dmi.get_end_address() - route.shift);
+
+  // Distances from the address hold on both sides, even if a guest's window wraps round the end of the address space.
+  const std::uint64_t there = here + route.shift;
+  const AddressRange answer = AddressRange::of(dmi);
+  const bool sound = answer.holds(there);
+  const std::uint64_t below = sound ? std::min(here - route.range.first, there - answer.first) : 0;
+  const std::uint64_t above = sound ? std::min(route.range.last - here, answer.last - there) : 0;
+  granted = granted && sound;
+  dmi.set_dmi_ptr(granted ? dmi.get_dmi_ptr() + (there - below - answer.first) : nullptr);
+  dmi.set_start_address(here - below);
+  dmi.set_end_address(here + above);
   return granted;
 }
 

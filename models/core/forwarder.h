@@ -27,9 +27,6 @@ struct AddressRange {
   }
 };
 
-/// Narrows a DMI answer, grant or refusal, to `range`.
-void clip(tlm::tlm_dmi& dmi, AddressRange range);
-
 /// Passes transactions on by address. It splits those that cross from one route to the next, translates and clips
 /// DMI, and ends those that go round in circles. It keeps nothing between calls, so targets may `wait`.
 class Forwarder {

@@ -24,11 +24,22 @@ std::size_t parse_agent(const Value& name) {
 
 /// Sends each access to the target that its address map names.
 class AddressBus final : public Model {
+  Forwarder forwarder_{*this, [this](const Payload& payload) { return decode(payload); }};
+
  public:
   explicit AddressBus(const ModelSetup& setup) : Model{setup} {
     for (const Value& entry : map->list()) add(entry);
     if (!fallback->is_null()) fallback_ = &output_to(*fallback);
   }
+
+  Param<Value> map{this,
+                   "map",
+                   {},
+                   "A list of {base, size, to}: `to` names a target port, and a list of bases makes aliases. "
+                   "`offset` is the target's address for `base` (0 unless given). `agents` lists who sees the entry: "
+                   "hart, service_processor, host, dma or other"};
+  Param<Value> fallback{this, "default", {}, "The target port for all other addresses, which it gets unchanged"};
+  TargetPort in{this, "in", "From any number of initiators", forwarder_.handlers()};
 
  private:
   struct Window {
@@ -95,17 +106,6 @@ class AddressBus final : public Model {
     }
     withdrawing_ = false;
   }
-
-  Forwarder forwarder_{*this, [this](const Payload& payload) { return decode(payload); }};
-
-  Param<Value> map{this,
-                   "map",
-                   {},
-                   "A list of {base, size, to}: `to` names a target port, and a list of bases makes aliases. "
-                   "`offset` is the target's address for `base` (0 unless given). `agents` lists who sees the entry: "
-                   "hart, service_processor, host, dma or other"};
-  Param<Value> fallback{this, "default", {}, "The target port for all other addresses, which it gets unchanged"};
-  TargetPort in{this, "in", "From any number of initiators", forwarder_.handlers()};
 
   std::deque<InitiatorPort> outputs_;
   std::vector<std::string> targets_;

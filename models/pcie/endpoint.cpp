@@ -21,15 +21,14 @@ constexpr std::uint32_t kLinkUp = 0x311;
 constexpr Range<Bytes> kBarSizes{{4 * kKiB}, {1024 * kGiB}};
 
 class Endpoint final : public Model {
+  Forwarder inbound_{*this, [this](const Payload& payload) { return translate(payload.get_address()); }};
+
  public:
   explicit Endpoint(const ModelSetup& setup) : Model{setup} {
     for (const Param<Bytes>* size : {&bar0_size, &bar2_size}) {
       if (!std::has_single_bit((*size)->count)) size->fail("the size of a BAR is a power of two");
     }
   }
-
- private:
-  Forwarder inbound_{*this, [this](const Payload& payload) { return translate(payload.get_address()); }};
 
   Param<unsigned> vendor_id{this, "vendor_id", 0x1e0a, "As the host reads it", {0, 0xfffe}};
   Param<unsigned> device_id{this, "device_id", 0xeb01, "As the host reads it", {0, 0xffff}};
@@ -47,6 +46,7 @@ class Endpoint final : public Model {
                        {.transport = [this](Payload& payload, sc_core::sc_time& delay) { outbound(payload, delay); }}};
   InitiatorPort to_host{this, "to_host", "Those accesses, and interrupts"};
 
+ private:
   using Word = Register<std::uint32_t>;
 
   static RegisterSpec region(const char* name, std::uint64_t offset, const char* help) {

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "tests/models/memory/rig.h"
 
 namespace meshvp {
@@ -100,6 +102,26 @@ TEST_F(MeshTest, ALongAccessIsSplitIntoLinesOverTheWays) {
   std::vector<std::byte> back(300);
   EXPECT_EQ(far_->out.debug_read(kDram + 48, back, {}), back.size());
   EXPECT_EQ(back, pattern(300));
+}
+
+TEST_F(MeshTest, TransportDebugAndDmiAllSeeOneFlatMemory) {
+  Probe& cpu = wire({}, "other.bus");
+  std::vector<std::byte> expected(0x1'0000);
+  std::mt19937 random{1};
+  for (int round = 0; round < 200; ++round) {
+    std::vector<std::byte> data(1 + random() % 700, static_cast<std::byte>(random()));
+    const std::size_t offset = random() % (expected.size() - data.size() + 1);
+    ASSERT_TRUE(round % 2 == 0 ? write(cpu, kDram + offset, data)
+                               : far_->out.debug_write(kDram + offset, data, {}) == data.size());
+    std::copy(data.begin(), data.end(), &expected[offset]);
+
+    const std::uint64_t address = kDram + random() % expected.size();
+    const Bus::Direct grant = cpu.out.direct(address, {}).value();
+    ASSERT_TRUE(std::equal(grant.host, grant.host + (grant.last - grant.first + 1), &expected[grant.first - kDram]));
+  }
+  std::vector<std::byte> all(expected.size());
+  ASSERT_TRUE(read(*far_, kDram, all));
+  EXPECT_EQ(all, expected);
 }
 
 TEST_F(MeshTest, WaysThatAgreeGiveOneGrant) {

@@ -1,5 +1,7 @@
 #include <gmock/gmock.h>
 
+#include <random>
+
 #include "models/core/host_bridge.h"
 #include "tests/models/memory/rig.h"
 
@@ -14,6 +16,7 @@ using testing::IsEmpty;
 constexpr std::uint64_t kBar0 = 0x10'0000'0000;
 constexpr std::uint64_t kBar2 = 0x20'0000'0000;
 constexpr std::uint64_t kRam = 0x80'0000'0000;
+constexpr std::uint64_t kLowRam = 0x8000'0000;
 constexpr std::uint64_t kList = kRam + 0xf'0000;
 constexpr std::uint64_t kController = 0x1000'0000;
 constexpr std::uint64_t kDma = 0x2000'0000;
@@ -35,7 +38,7 @@ class PcieTest : public testing::Test, public Rig {
     add("endpoint", "pcie-endpoint");
     add("dma", "pcie-dma", "{element_time: 1us, most_elements: 20}");
     add("bus", "bus", R"(map:
-      - {base: 0x80_0000_0000, size: 1MiB, to: ram.bus}
+      - {base: [0x80_0000_0000, 0x8000_0000], size: 1MiB, to: ram.bus}
       - {base: 0x1000_0000, size: 4MiB, to: endpoint.controller}
       - {base: 0x2000_0000, size: 4KiB, to: dma.bus}
       - {base: 0x3000_0000, size: 4KiB, to: endpoint.side}
@@ -184,6 +187,15 @@ TEST_F(PcieTest, ABlockCrossesRegionsAndTakesTheLinksTime) {
   EXPECT_FALSE(host_write(kBar0 + 0x1ffe, pattern(4)));
 }
 
+TEST_F(PcieTest, ARegionThatWrapsTheAddressSpaceReachesOnlyWhatIsThere) {
+  enumerate();
+  const std::uint64_t before_zero = 0x1000;
+  open_region(0, kBar0, 32 * kGiB, -before_zero);
+  ASSERT_TRUE(host_write(kBar0 + before_zero + kLowRam, pattern(4)));
+  EXPECT_EQ(chip(kRam), 0x0403'0201U);
+  EXPECT_FALSE(host_write(kBar0 + before_zero + kLowRam - 4, pattern(4)));
+}
+
 TEST_F(PcieTest, ARisingBitInterruptsTheHostAfterTheLatency) {
   enumerate();
   const Time start = simulation.now();
@@ -271,6 +283,32 @@ TEST_F(PcieTest, WildAndLoopingListsAreAborted) {
   one_block(64, host.map(in, false), kRam + kMiB - 8);
   EXPECT_EQ(run_dma(false), kAborted);
   EXPECT_THAT(warnings.back(), HasSubstr("the chip refused 64 bytes"));
+}
+
+TEST_F(PcieTest, RandomListsAlwaysEndAndStayInsideTheHostsBuffer) {
+  enumerate();
+  std::vector<std::byte> memory = pattern(3 * kKiB);
+  const std::uint64_t mapped = host.map(std::span{memory}.subspan(kKiB, kKiB), true);
+  std::mt19937_64 random{1};
+  const auto near = [&](const std::vector<std::uint64_t>& places) {
+    return places[random() % places.size()] + random() % 1100 - 50;
+  };
+  int finished = 0;
+  for (int round = 0; round < 300; ++round) {
+    const bool to_host = round % 2 == 0;
+    for (unsigned index = 0; index < 3; ++index) {
+      const std::uint64_t inside = near({kRam, kRam, kRam + kMiB, kList, kController + 0x30'0100, 0});
+      const std::uint64_t outside = near({mapped, mapped, mapped, 0});
+      element(index, random() % 16 | (index == 0 ? 1 : 0), random() % 300, to_host ? inside : outside,
+              to_host ? outside : inside);
+    }
+    finished += run_dma(to_host) == kDone ? 1 : 0;
+    ASSERT_NE(chip(kDma + (to_host ? 0x400 : 0x500)) >> 5 & 3, 1U) << "still running";
+  }
+  EXPECT_GT(finished, 0);
+  std::vector<std::byte> expected = pattern(3 * kKiB);
+  std::copy_n(&memory[kKiB], kKiB, &expected[kKiB]);
+  EXPECT_EQ(memory, expected);
 }
 
 TEST_F(PcieTest, FirmwareCanStopAChannel) {
