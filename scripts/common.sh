@@ -1,0 +1,50 @@
+# shellcheck shell=bash
+# What the scripts share. Progress goes to standard error, so that standard output is the program's alone.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build=$root/build
+jobs=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+
+build_packages=(
+  ccache cmake g++ gcc-riscv64-unknown-elf libboost-dev libcli11-dev libelf-dev libfmt-dev libsystemc-dev
+  libxbyak-dev libyaml-cpp-dev ninja-build nlohmann-json3-dev pkg-config
+)
+test_packages=(libgmock-dev libgtest-dev)
+
+# Installs those of the Debian packages named that are missing, or else says how to.
+require_packages() {
+  if ! command -v dpkg-query > /dev/null; then
+    echo "This is not a Debian system. meshvp needs the equivalents of: $*" >&2
+    return
+  fi
+  local installed package missing=() as_root=()
+  installed=$(dpkg-query --show --showformat '${db:Status-Status} ${Package}\n' "$@" 2> /dev/null || true)
+  for package in "$@"; do
+    grep -qxF "installed $package" <<< "$installed" || missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  # One unreachable source fails the update, though the packages may still be there.
+  "${as_root[@]}" apt-get -qq update >&2 || true
+  if ! "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends \
+    "${missing[@]}" >&2; then
+    echo "Packages are missing. As root, run: apt-get install ${missing[*]}" >&2
+    exit 2
+  fi
+}
+
+configure() {
+  cmake -G Ninja -S "$root" -B "$build" --log-level=WARNING "$@" >&2
+}
+
+# Configures the build with the tests in it.
+configure_tests() {
+  require_packages "${build_packages[@]}" "${test_packages[@]}" "$@"
+  configure -DMESHVP_TESTS=ON
+}
+
+build_targets() {
+  cmake --build "$build" --parallel "$jobs" --target "$@" >&2
+}
