@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "models/core/convert.h"
 #include "models/core/host_bridge.h"
 #include "models/core/registry.h"
 #include "models/core/socket.h"
@@ -117,6 +118,11 @@ struct Board::Parts {
     netlist::Wiring wiring{root};
     end_orphans(wiring.orphans());
     if (root.netlist.debug_port) debug = &attach(wiring, root.netlist.debug_port->expand(root.context));
+    if (root.netlist.elf_bits) {
+      const Value bits = root.netlist.elf_bits->expand(root.context);
+      elf_bits = parse<unsigned>(bits);
+      if (elf_bits != 32U && elf_bits != 64U) bits.fail("'elf_bits' is 32 or 64");
+    }
     root.netlist.roms.for_each(root.context, [&](const Value& rom) {
       if (rom.is_text()) return roms.push_back({rom, nullptr});
       rom.allow_keys({"file", "port"});
@@ -171,6 +177,7 @@ struct Board::Parts {
   netlist::Plan plan;
   BoardSummary summary;
   Bus* debug = nullptr;
+  std::optional<unsigned> elf_bits;
   std::vector<Rom> roms;
   std::vector<std::pair<ElfFile, std::uint64_t>> programs;  ///< With their shifts, the latest first.
 };
@@ -198,6 +205,10 @@ HostBridge& Board::host_bridge() const {
 }
 
 void Board::load(const ElfFile& program) {
+  if (const unsigned bits = program.is_64_bit() ? 64 : 32; bits != parts_->elf_bits.value_or(bits)) {
+    throw InputError{fmt::format("{}: the program has {} bits, but the board's harts have {}; see 'meshvp show BOARD'",
+                                 program.name(), bits, *parts_->elf_bits)};
+  }
   const Simulation::Scope scope{*simulation_};
   load_through(parts_->debug_bus(), program);
   add_symbols(program);
@@ -286,6 +297,12 @@ std::vector<std::pair<std::string, std::uint64_t>> Board::counters() const {
 }
 
 std::chrono::duration<double> Board::host_time() const { return std::chrono::steady_clock::now() - opened_; }
+
+Mode parse_mode(const Value& value) {
+  if (value.text() == "fast") return Mode::kFast;
+  value.fail(value.text() == "timed" ? "this version has no timed mode; use --mode fast"
+                                     : fmt::format("there is no mode '{}'; use 'fast'", value.text()));
+}
 
 std::vector<PackagedBoard> packaged_boards() {
   std::vector<PackagedBoard> boards;

@@ -13,8 +13,8 @@
 #include <vector>
 
 #include "models/core/clock.h"
-#include "models/core/error.h"
 #include "models/core/simulation.h"
+#include "models/core/value.h"
 #include "platform/elf_file.h"
 
 namespace meshvp {
@@ -101,6 +101,9 @@ class Board {
   std::unique_ptr<Simulation> simulation_;
   std::unique_ptr<Parts> parts_;
 };
+
+/// Reads a mode's name.
+Mode parse_mode(const Value& value);
 
 struct PackagedBoard {
   std::string name;

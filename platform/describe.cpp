@@ -127,7 +127,7 @@ std::optional<int> coordinate(const Model& model, std::string_view name) {
 std::string drawing(const Composite& composite) {
   constexpr std::size_t kMostColumns = 32;
   using Position = std::pair<int, int>;
-  std::map<std::string_view, std::multimap<Position, std::string>> by_type;
+  std::map<std::string_view, std::multimap<Position, const Instance*>> by_type;
   std::set<Position> positions;
   std::set<int> columns;
   std::set<int> lines;
@@ -136,7 +136,7 @@ std::string drawing(const Composite& composite) {
     const std::optional<int> x = coordinate(*instance.model, "x");
     const std::optional<int> y = coordinate(*instance.model, "y");
     if (!x || !y) return;
-    by_type[instance.type->name].emplace(Position{*x, *y}, instance.path);
+    by_type[instance.type->name].emplace(Position{*x, *y}, &instance);
     positions.emplace(*x, *y);
     columns.insert(*x);
     lines.insert(*y);
@@ -151,6 +151,17 @@ std::string drawing(const Composite& composite) {
     by_type.erase(most);
   }
 
+  // The elements of one array need only their index.
+  const auto& first = by_type.begin()->second;
+  const auto array_of = [](const auto& placed) {
+    return placed.second->path.substr(0, placed.second->path.rfind('['));
+  };
+  const std::string array = array_of(*first.begin());
+  const bool numbered = by_type.size() == 1 && std::all_of(first.begin(), first.end(), [&](const auto& placed) {
+                          return placed.second->place.count == 1 && array_of(placed) == array;
+                        });
+  if (numbered) title += fmt::format(", with the index of each {}", array);
+
   TextRows rows{{""}};
   for (const int x : columns) rows.front().push_back(fmt::format("x={}", x));
   for (const int y : lines) {
@@ -158,7 +169,8 @@ std::string drawing(const Composite& composite) {
     for (const int x : columns) {
       std::string& cell = row.emplace_back(positions.contains({x, y}) ? "+" : "");
       for (const auto& [type, placed] : by_type) {
-        for (auto [it, end] = placed.equal_range({x, y}); it != end; ++it) cell += " " + it->second;
+        for (auto [it, end] = placed.equal_range({x, y}); it != end; ++it)
+          cell += " " + (numbered ? fmt::to_string(it->second->place.values[0]) : it->second->path);
       }
     }
   }

@@ -17,7 +17,7 @@ constexpr std::size_t kMostGroups = 24;
 constexpr std::size_t kMostRuns = 8;
 
 /// As in "0-31, 40, 64-126 in steps of 2".
-std::string list_ids(const std::vector<std::uint64_t>& ids) {
+std::string list_ids(std::span<const std::uint64_t> ids) {
   std::vector<std::string> runs;
   for (std::size_t first = 0, last = 0; first < ids.size(); first = ++last) {
     if (runs.size() == kMostRuns) return fmt::format("{}, ...", fmt::join(runs, ", "));
@@ -31,6 +31,11 @@ std::string list_ids(const std::vector<std::uint64_t>& ids) {
 }
 
 }  // namespace
+
+std::string name_harts(std::span<const std::uint64_t> ids) {
+  return ids.size() == 1 ? fmt::format("hart {}", ids.front())
+                         : fmt::format("{} harts ({})", ids.size(), list_ids(ids));
+}
 
 std::string summarise_harts(std::span<const Processor* const> harts,
                             const std::function<std::string(std::uint64_t)>& describe) {
@@ -50,9 +55,8 @@ std::string summarise_harts(std::span<const Processor* const> harts,
     if (shown++ == kMostGroups) return text + fmt::format("  and {} more groups\n", groups.size() - kMostGroups);
     const auto& [rank, pc, waiting_for] = key;
     std::sort(ids.begin(), ids.end());
-    const std::string who =
-        ids.size() == 1 ? fmt::format("hart {}", ids.front()) : fmt::format("{} harts ({})", ids.size(), list_ids(ids));
-    text += fmt::format("  {} {} at {}{}{}\n", who, kShown[rank].second, describe(pc),
+
+    text += fmt::format("  {} {} at {}{}{}\n", name_harts(ids), kShown[rank].second, describe(pc),
                         waiting_for.empty() ? "" : ", waiting for ", waiting_for);
   }
   return text;

@@ -39,9 +39,8 @@ configure() {
   cmake -G Ninja -S "$root" -B "$build" --log-level=WARNING "$@" >&2
 }
 
-# Configures the build with the tests in it.
-configure_tests() {
-  require_packages "${build_packages[@]}" "${test_packages[@]}" "$@"
+configure_with_tests() {
+  require_packages "${build_packages[@]}" "${test_packages[@]}"
   configure -DMESHVP_TESTS=ON
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdio>
 #include <list>
 
 #include "models/core/model.h"
@@ -100,13 +101,16 @@ class RunCommand final : public Command {
     std::vector<std::filesystem::path> outputs;
     for (const Dump& dump : dumps_) outputs.emplace_back(dump.file);
     shared_.check_outputs(outputs);
+    shared_.board.simulation.console = [this](std::string_view text) { print(text); };
     Board& board = board_.emplace(board_name_, shared_.board);
     if (programs_.empty() && loads_.empty()) throw InputError{"there is nothing to run; give --elf or --load"};
     load(board);
     for (const Dump& dump : dumps_) dump.copy(board, nullptr);
 
     board.start({harts_});
+    check_started(board.simulation().processors());
     const Verdict verdict = board.run();
+    if (line_open_) print("\n");
     explain(board, verdict);
     if (verdict.status == ExitStatus::kBadInput) return verdict.status;
     fmt::print("{}: {} instructions in {:.3f} s\n", outcome(verdict.status), board.simulation().instructions(),
@@ -119,6 +123,20 @@ class RunCommand final : public Command {
   static const char* outcome(ExitStatus status) {
     if (status == ExitStatus::kStuck) return "stopped";
     return status == ExitStatus::kPassed ? "passed" : "failed";
+  }
+
+  static void check_started(std::span<const Processor* const> harts) {
+    const auto is_off = [](const Processor* hart) { return hart->status().activity == Processor::Activity::kOff; };
+    if (!harts.empty() && std::all_of(harts.begin(), harts.end(), is_off)) {
+      throw InputError{"--shires and --minions select no hart that this board has"};
+    }
+  }
+
+  void print(std::string_view text) {
+    if (text.empty()) return;
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    std::fflush(stdout);
+    line_open_ = text.back() != '\n';
   }
 
   void load(Board& board) {
@@ -145,6 +163,7 @@ class RunCommand final : public Command {
   std::vector<Dump> dumps_;
   Start::BareMetal harts_;
   SharedOptions shared_;
+  bool line_open_ = false;  ///< The summary starts on a line of its own.
   std::optional<Board> board_;
 };
 MESHVP_COMMAND(RunCommand, "run", "Run programs on bare metal, from reset",

@@ -11,12 +11,6 @@ namespace {
 
 constexpr Cycles kLongestQuantum{1'000'000'000};
 
-Mode parse_mode(const Value& value) {
-  if (value.text() == "fast") return Mode::kFast;
-  value.fail(value.text() == "timed" ? "this version has no timed mode; use --mode fast"
-                                     : fmt::format("there is no mode '{}'; use 'fast'", value.text()));
-}
-
 Backend parse_backend(const Value& value) {
   if (value.text() == "jit") return Backend::kJit;
   if (value.text() == "interpreter") return Backend::kInterpreter;

@@ -89,6 +89,7 @@ class Netlist {
   std::vector<InstanceEntry> instances;
   std::map<std::string, std::string> ports;  ///< With their help.
   std::optional<Template> debug_port;
+  std::optional<Template> elf_bits;
   Template roms;
   std::vector<Layer> layers;
 

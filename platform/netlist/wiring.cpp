@@ -32,7 +32,8 @@ const Family& family_named(const Composite& composite, const Step& step, const V
   if (family.dimensions != step.indices.size()) {
     Indices every{family.dimensions};
     every.values.fill(Indices::kAny);
-    source.fail(fmt::format("'{0}' has {1} indices, as in {0}{2}", step.name, family.dimensions, every.text()));
+    source.fail(fmt::format("'{0}' is written with {1} {2}, as in {0}{3}", step.name, family.dimensions,
+                            family.dimensions == 1 ? "index" : "indices", every.text()));
   }
   return family;
 }

@@ -1,0 +1,2 @@
+meshvp_add_tests(cli)
+target_link_libraries(cli_tests PRIVATE meshvp_test_support nlohmann_json::nlohmann_json)

@@ -1,0 +1,206 @@
+// check, list, show and run, as a user types them.
+#include <gmock/gmock.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/assemble.h"
+#include "tests/support/program.h"
+
+namespace meshvp {
+namespace {
+
+using test::Outcome;
+using test::run_meshvp;
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::StartsWith;
+using Words = std::vector<std::string>;
+
+std::string output_of(const Words& arguments) {
+  const Outcome outcome = run_meshvp(arguments);
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_EQ(outcome.err, "");
+  return outcome.out;
+}
+
+TEST(CommandLine, HasHelpWithExamplesAndAVersion) {
+  EXPECT_THAT(output_of({"--version"}), ContainsRegex("^meshvp [0-9]+\\.[0-9]+\\.[0-9]+\n$"));
+  for (const std::string command : {"check", "list", "run", "show"}) {
+    EXPECT_THAT(output_of({"--help"}), HasSubstr("\n  " + command + " "));
+    EXPECT_THAT(output_of({command, "--help"}), HasSubstr("Examples:\n  meshvp " + command));
+  }
+  EXPECT_EQ(run_meshvp({}).status, 2);
+}
+
+TEST(CommandLine, EveryListedModelAndBoardCanBeShown) {
+  for (const std::string what : {"models", "boards"}) {
+    std::istringstream lines{output_of({"list", what})};
+    int count = 0;
+    for (std::string line; std::getline(lines, line); ++count) {
+      const std::string name = line.substr(0, line.find(' '));
+      EXPECT_THAT(output_of({"show", name}), HasSubstr(line.substr(line.find_first_not_of(' ', name.size()))));
+    }
+    EXPECT_GE(count, 3);
+  }
+}
+
+TEST(CommandLine, ShowsDeclarationsInstancesAndPositions) {
+  EXPECT_THAT(output_of({"show", "router"}), AllOf(ContainsRegex("latency +1 +cycle count"),
+                                                   ContainsRegex("east_in +target"), HasSubstr("east_bytes")));
+  EXPECT_THAT(output_of({"show", "uart"}), ContainsRegex("scratch +bus\\+0x7 +8 bits"));
+  EXPECT_THAT(
+      output_of({"show", "etsoc1", "--set", "clocks.minion=650MHz"}),
+      AllOf(ContainsRegex("minion +650MHz"), ContainsRegex("shire\\[\\*\\]\\.minion\\[\\*\\] +x1088 +et-minion"),
+            ContainsRegex("y=1 +\\+ 0 +\\+ 24 ")));
+  EXPECT_THAT(output_of({"show", "riscv", "ram", "--set", "parameters.ram_size=8MiB"}), ContainsRegex("size +8MiB"));
+  EXPECT_THAT(output_of({"show", "etsoc1-small", "shire[1]"}), ContainsRegex("id +1\n"));
+  EXPECT_EQ(output_of({"check", "riscv"}), "riscv: ok, 5 models, 1 hart\n");
+}
+
+/// Adds one to the word at 0x8010_0000, prints "hi", and then does as `ending` says.
+std::string program_ending(const std::string& ending) {
+  return R"(
+  li t0, 0x80100000
+  lw t1, 0(t0)
+  addi t1, t1, 1
+  sw t1, 0(t0)
+  li t0, 0x10000000
+  li t1, 'h'
+  sb t1, 0(t0)
+  li t1, 'i'
+  sb t1, 0(t0)
+  la t0, tohost
+)" + ending +
+         R"(
+spin: j spin
+  .data
+  .balign 8
+tohost: .dword 0
+)";
+}
+
+class RunTest : public testing::Test {
+ protected:
+  static constexpr const char* kPass = "li t1, 1\nsd t1, 0(t0)";
+
+  Outcome run(const std::string& ending, const Words& more = {}) {
+    test::assemble(folder, "a.elf", program_ending(ending));
+    folder.write("in, put", "Abcd");
+    Words arguments{
+        "run",      "riscv",      "--elf", "a.elf", "--load", "0x8010_0000,in, put", "--dump", "0x80100000,4,out",
+        "--report", "report.json"};
+    arguments.insert(arguments.end(), more.begin(), more.end());
+    return run_meshvp(arguments, folder.path());
+  }
+  nlohmann::json report() { return nlohmann::json::parse(folder.read("report.json")); }
+
+  test::TemporaryFolder folder;
+};
+
+TEST_F(RunTest, APassGivesConsoleSummaryDumpAndReport) {
+  const Outcome outcome = run(kPass);
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.out, StartsWith("hi\npassed: "));
+  EXPECT_EQ(outcome.err, "");
+  EXPECT_EQ(folder.read("out"), "Bbcd");
+
+  const nlohmann::json json = report();
+  EXPECT_EQ(json["format"], "meshvp-report-1");
+  EXPECT_EQ(json["status"], 0);
+  EXPECT_EQ(json["mode"], "fast");
+  EXPECT_THAT(outcome.out, HasSubstr(json["instructions"].dump() + " instructions"));
+  EXPECT_GT(json["host_seconds"].get<double>(), 0);
+  EXPECT_TRUE(json["counters"].is_object());
+  EXPECT_EQ(json["hazards"], nlohmann::json::array());
+  EXPECT_FALSE(json.contains("cycles"));
+
+  EXPECT_EQ(run(kPass, {"--backend", "interpreter", "--no-dmi", "--quantum=1", "--mode", "fast"}).status, 0);
+  EXPECT_EQ(folder.read("out"), "Bbcd");
+  EXPECT_EQ(report()["instructions"], json["instructions"]);
+}
+
+TEST_F(RunTest, AFailureIsStatus1AndStillWrites) {
+  const Outcome outcome = run("li t1, 7\nsd t1, 0(t0)");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.err, HasSubstr("exited with code 3"));
+  EXPECT_EQ(report()["status"], 1);
+  EXPECT_EQ(folder.read("out"), "Bbcd");
+}
+
+TEST_F(RunTest, TheCycleLimitIsStatus4AndSaysWhere) {
+  const Outcome outcome = run("", {"--max-cycles", "10_000"});
+  EXPECT_EQ(outcome.status, 4);
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("limit of 10000 cycles"), ContainsRegex("hart 0 .* at 0x8.* \\(spin\\)")));
+  EXPECT_EQ(report()["status"], 4);
+  EXPECT_EQ(folder.read("out"), "Bbcd");
+}
+
+TEST_F(RunTest, BadInputIsStatus2WithOneMessageAndNoOutput) {
+  const std::vector<std::pair<Words, std::string>> cases{
+      {{"--mode", "timed"}, "--mode: this version has no timed mode"},
+      {{"--backend", "llvm"}, "neither 'jit' nor 'interpreter'"},
+      {{"--quantum", "0"}, "--quantum: it must be at least 1"},
+      {{"--max-cycles", "-1"}, "--max-cycles: '-1' is not a cycle count"},
+      {{"--max-cycles", "1", "--max-cycles", "2"}, "given more than once"},
+      {{"--threads", "3"}, "1 or 2 threads"},
+      {{"--shires", "0"}, "selects nothing"},
+      {{"--max-cylces", "1"}, "there is no option --max-cylces; did you mean '--max-cycles'?"},
+      {{"b.elf"}, "unexpected 'b.elf'"},
+      {{"--elf", "none.elf"}, "none.elf: cannot read: No such file"},
+      {{"--elf", "in, put"}, "in, put: it is not an ELF file"},
+      {{"--load", "0x70000000,in, put"}, "in, put: the address 0x70000000 is outside memory"},
+      {{"--dump", "0x80000000,more"}, "expected ADDR,BYTES,FILE"},
+      {{"--dump", "0xffff_f000,8KiB,more"}, "is outside memory"},
+      {{"--dump", "0x80000000,1TiB,more"}, "a dump holds at most 32GiB"},
+      {{"--dump", "0x80000000,4,none/more"}, "none/more: cannot write"},
+      {{"--report", "out"}, "named for two outputs"},
+      {{"--report", "a.html"}, "JSON only"},
+      {{"--overlay", "none.yaml"}, "none.yaml: cannot read"},
+      {{"--set", "ran.size=1"}, "did you mean 'ram'?"}};
+  folder.write("out", "old");
+  for (const auto& [more, cause] : cases) {
+    const Outcome outcome = run(kPass, more);
+    EXPECT_EQ(outcome.status, 2) << outcome;
+    EXPECT_THAT(outcome.err, AllOf(testing::MatchesRegex("meshvp: [^\n]*\n"), HasSubstr(cause)));
+    EXPECT_EQ(outcome.out, "");
+    EXPECT_EQ(folder.read("out"), "old");
+    EXPECT_THAT(folder.names(), ElementsAre("a.elf", "in, put", "out"));
+  }
+}
+
+TEST_F(RunTest, AnOutputThatCannotBeFinishedReplacesNone) {
+  const Outcome outcome = run(kPass, {"--dump", "0x80000000,4,/dev/full"});
+  EXPECT_EQ(outcome.status, 2);
+  EXPECT_THAT(outcome.err, HasSubstr("No space left on device"));
+  EXPECT_THAT(folder.names(), ElementsAre("a.elf", "in, put"));
+}
+
+TEST_F(RunTest, ADumpToStandardOutputFollowsWhatWasPrinted) {
+  EXPECT_THAT(run(kPass, {"--dump", "0x80100000,2,/dev/stdout"}).out, testing::MatchesRegex("hi\npassed: [^\n]*\nBb"));
+}
+
+TEST_F(RunTest, MasksChooseTheHartsAndWaitingForeverIsADeadlock) {
+  // A write to CSR 0x821 takes a credit.
+  const std::string program = test::assemble(folder, "a.elf", "nop\nstuck: csrwi 0x821, 0", "0x8000001000");
+  const Outcome outcome = run_meshvp({"run", "etsoc1-small", "--elf", program, "--shires", "2", "--minions", "0x3",
+                                      "--threads", "2", "--report", folder / "report.json"});
+  EXPECT_EQ(outcome.status, 4) << outcome;
+  EXPECT_THAT(outcome.err, AllOf(HasSubstr("deadlock"), HasSubstr("4 harts (64-67) blocked at 0x8000001004 (stuck)")));
+  EXPECT_EQ(report()["hazards"][0]["kind"], "deadlock");
+  EXPECT_GT(report()["counters"].size(), 100U);
+  EXPECT_THAT(run_meshvp({"run", "etsoc1-small", "--elf", program, "--shires", "4"}).err, HasSubstr("no shire 2"));
+}
+
+TEST(CommandLine, MisspeltNamesGetSuggestions) {
+  EXPECT_EQ(run_meshvp({"chek", "riscv"}).err, "meshvp: unexpected 'chek'; did you mean 'check'?\n");
+  EXPECT_EQ(run_meshvp({"show", "rooter"}).err,
+            "meshvp: there is no model or board 'rooter'; did you mean 'router'?\n");
+  EXPECT_THAT(run_meshvp({"show", "riscv", "uart0"}).err, HasSubstr("did you mean 'uart'?"));
+  EXPECT_THAT(run_meshvp({"run"}).err, HasSubstr("BOARD is required"));
+  EXPECT_THAT(run_meshvp({"run", "riscv"}).err, HasSubstr("nothing to run"));
+}
+
+}  // namespace
+}  // namespace meshvp
