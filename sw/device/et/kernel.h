@@ -17,6 +17,11 @@ extern "C" {
 /// Every hart of a launch runs this. A negative result fails the launch.
 int64_t kernel_main(const void* arguments, const struct EtEnvironment* environment);
 
+#ifdef ET_BARE_METAL
+/// Every started hart runs this. A result other than 0 fails the run.
+int main(void);
+#endif
+
 #ifdef __cplusplus
 }
 #endif

@@ -9,5 +9,11 @@ target_include_directories(device_format SYSTEM PUBLIC "${PROJECT_SOURCE_DIR}/sw
 target_link_libraries(device_tests PRIVATE device_format)
 
 get_target_property(macros meshvp_et_instructions MESHVP_FILE)
-target_compile_definitions(device_tests PRIVATE MACROS_FILE="${macros}" SCRATCH_DIR="${CMAKE_CURRENT_BINARY_DIR}/scratch")
+target_compile_definitions(device_tests PRIVATE MACROS_FILE="${macros}")
 add_dependencies(device_tests meshvp_et_instructions)
+
+meshvp_add_bare_metal(device_intrinsics SOURCES intrinsics.c OUTPUT intrinsics.elf)
+meshvp_add_bare_metal(device_trap SOURCES trap.cc OUTPUT trap.elf)
+target_compile_definitions(device_tests PRIVATE PROGRAM_DIR="${CMAKE_CURRENT_BINARY_DIR}")
+target_link_libraries(device_tests PRIVATE meshvp_test_support)
+add_dependencies(device_tests device_intrinsics device_trap meshvp_ladder)

@@ -1,19 +1,15 @@
-#include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include <array>
-#include <bit>
 #include <cstdint>
-#include <cstdlib>
-#include <filesystem>
-#include <fstream>
-#include <iterator>
+#include <cstring>
 #include <random>
 #include <string>
 #include <vector>
 
 #include "models/et/instructions.h"
+#include "tests/support/program.h"
+#include "tests/support/temporary_folder.h"
 
 namespace meshvp {
 namespace {
@@ -25,27 +21,18 @@ struct Assembled {
   std::string messages;
 };
 
-/// Runs the real assembler on `source`, in a folder named after the test.
 Assembled assemble(const std::string& source) {
-  const auto folder =
-      std::filesystem::path{SCRATCH_DIR} / testing::UnitTest::GetInstance()->current_test_info()->name();
-  std::filesystem::remove_all(folder);
-  std::filesystem::create_directories(folder);
-  std::ofstream{folder / "in.s"} << ".include \"" MACROS_FILE "\"\n" << source << '\n';
-  const std::string command = fmt::format(
-      "cd '{}' && riscv64-unknown-elf-as in.s -o in.o 2>messages && riscv64-unknown-elf-objcopy -O binary in.o words",
-      folder.string());
-  const bool succeeded = std::system(command.c_str()) == 0;  // NOLINT(cert-env33-c, concurrency-mt-unsafe)
+  const test::TemporaryFolder folder;
+  folder.write("in.s", ".include \"" MACROS_FILE "\"\n" + source + '\n');
+  const test::Outcome assembler = test::run_program({"riscv64-unknown-elf-as", "in.s", "-o", "in.o"}, folder.path());
+  if (assembler.status != 0) return {{}, assembler.err};
+  EXPECT_EQ(assembler.err, "");
 
-  Assembled result;
-  std::ifstream messages{folder / "messages"};
-  result.messages.assign(std::istreambuf_iterator<char>{messages}, {});
-  EXPECT_EQ(succeeded, result.messages.empty()) << result.messages;
-  std::ifstream words{folder / "words", std::ios::binary};
-  for (std::array<char, 4> bytes{}; words.read(bytes.data(), bytes.size());) {
-    result.words.push_back(std::bit_cast<std::uint32_t>(bytes));
-  }
-  return result;
+  test::run_program({"riscv64-unknown-elf-objcopy", "-O", "binary", "in.o", "words"}, folder.path());
+  const std::string bytes = folder.read("words");
+  std::vector<std::uint32_t> words(bytes.size() / sizeof(std::uint32_t));
+  std::memcpy(words.data(), bytes.data(), words.size() * sizeof(std::uint32_t));
+  return {words, {}};
 }
 
 TEST(AssemblerMacros, WhatTheDisassemblerPrintsAssemblesToTheSameText) {

@@ -1,0 +1,6 @@
+meshvp_add_tests(firmware)
+meshvp_add_kernel(firmware_probe_kernel SOURCES probe_kernel.c)
+get_target_property(probe firmware_probe_kernel MESHVP_FILE)
+target_compile_definitions(firmware_tests PRIVATE PROBE_KERNEL="${probe}")
+target_link_libraries(firmware_tests PRIVATE meshvp_host)
+add_dependencies(firmware_tests firmware_probe_kernel)

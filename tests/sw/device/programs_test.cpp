@@ -1,0 +1,88 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <cstring>
+#include <random>
+#include <string>
+#include <vector>
+
+#include "platform/files.h"
+#include "tests/support/program.h"
+#include "tests/support/temporary_folder.h"
+
+namespace meshvp::test {
+namespace {
+
+using testing::HasSubstr;
+
+TEST(BareMetal, IntrinsicsDoWhatTheySay) {
+  const Outcome run = run_meshvp(
+      {"run", "etsoc1-small", "--elf", PROGRAM_DIR "/intrinsics.elf", "--minions", "0xffffffff", "--threads", "2"});
+  EXPECT_EQ(run.status, 0) << run;
+  EXPECT_THAT(run.out, HasSubstr("passed 1.50\n"));
+}
+
+TEST(BareMetal, ATrapIsPrintedAndFailsTheRun) {
+  const Outcome run = run_meshvp({"run", "etsoc1-small", "--elf", PROGRAM_DIR "/trap.elf"});
+  EXPECT_EQ(run.status, 1) << run;
+  EXPECT_THAT(run.out, testing::ContainsRegex("hart 0 trapped at 0x80000.....: cause 30"));
+}
+
+std::string bytes_of_floats(const std::vector<float>& values) {
+  std::string bytes(values.size() * sizeof(float), '\0');
+  std::memcpy(bytes.data(), values.data(), bytes.size());
+  return bytes;
+}
+
+class Ladder : public testing::TestWithParam<const char*> {
+ protected:
+  /// Writes a.bin and b.bin, and gives the bytes of their product.
+  std::string make_inputs(std::size_t size) {
+    std::mt19937 random{1};  // NOLINT(cert-msc*): seeded, so that a failure repeats
+    std::uniform_real_distribution<float> value{-1, 1};
+    std::vector<float> a(size * size);
+    std::vector<float> b(size * size);
+    for (float& element : a) element = value(random);
+    for (float& element : b) element = value(random);
+    folder_.write("a.bin", bytes_of_floats(a));
+    folder_.write("b.bin", bytes_of_floats(b));
+    std::vector<float> c(size * size);
+    for (std::size_t i = 0; i < c.size(); ++i) {
+      for (std::size_t k = 0; k < size; ++k) c[i] = std::fma(a[i - i % size + k], b[k * size + i % size], c[i]);
+    }
+    return bytes_of_floats(c);
+  }
+
+  void expect_product(const std::string& product, std::vector<std::string> arguments) {
+    arguments.insert(arguments.end(), {"--mode", "fast"});
+    const Outcome run = run_meshvp(arguments, folder_.path());
+    ASSERT_EQ(run.status, 0) << run;
+    EXPECT_TRUE(folder_.read("c.bin") == product);
+  }
+
+ private:
+  TemporaryFolder folder_;
+};
+
+TEST_P(Ladder, MultipliesUnderFirmware) {
+  expect_product(make_inputs(256),
+                 {"launch", "etsoc1-small", data_directory() / fmt::format("kernels/ladder/{}.elf", GetParam()),
+                  "--arg", "in:a.bin", "--arg", "in:b.bin", "--arg", "out:262144:c.bin", "--arg", "u64:256"});
+}
+
+TEST_P(Ladder, MultipliesOnBareMetal) {
+  expect_product(make_inputs(128),
+                 {"run", "etsoc1", "--elf", data_directory() / fmt::format("bare_metal/ladder/{}_128.elf", GetParam()),
+                  "--shires", "0xffffffff", "--minions", "0xffffffff", "--threads", "2", "--load", "0x8100000000,a.bin",
+                  "--load", "0x8101000000,b.bin", "--dump", "0x8102000000,65536,c.bin"});
+}
+
+INSTANTIATE_TEST_SUITE_P(Rungs, Ladder,
+                         testing::Values("naive", "racy", "harts512", "harts2048", "simd", "scratchpad", "block2x16",
+                                         "block4x32", "tensor", "tensor_pipelined"),
+                         [](const auto& rung) { return rung.param; });
+
+}  // namespace
+}  // namespace meshvp::test
