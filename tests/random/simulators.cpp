@@ -1,0 +1,60 @@
+#include "tests/random/simulators.h"
+
+#include <fmt/core.h>
+
+#include "tests/support/program.h"
+#include "tests/support/temporary_folder.h"
+
+namespace meshvp::test {
+namespace {
+
+using Arguments = std::vector<std::string>;
+
+constexpr const char* kDump = "frames.out";
+/// Far more than the longest program needs.
+constexpr const char* kMaxCycles = "100000000";
+
+Run run(const Program& program, Arguments command, const std::string& load_option) {
+  const TemporaryFolder folder;
+  for (const Segment* segment : {&program.boot, &program.code, &program.pool, &program.frames}) {
+    const std::string name = fmt::format("{:x}.bin", segment->address);
+    folder.write(name, segment->bytes);
+    command.insert(command.end(), {load_option, fmt::format("{:#x},{}", segment->address, name)});
+  }
+  const Outcome outcome = run_program(command, folder.path());
+  if (outcome.status == 0) return {.frames = folder.read(kDump)};
+  constexpr std::size_t kTail = 600;
+  const std::string output = outcome.out + outcome.err;
+  return {fmt::format("status {}: {}", outcome.status, output.substr(output.size() - std::min(output.size(), kTail)))};
+}
+
+std::string minion_mask(const Program& program) { return fmt::format("{:#x}", (1U << program.minions) - 1); }
+
+}  // namespace
+
+Simulator meshvp_with(const std::string& backend) {
+  return {
+      backend, [backend](const Program& program) {
+        const std::string dump = fmt::format("{:#x},{},{}", program.frames.address, program.frames.bytes.size(), kDump);
+        Arguments command{meshvp_program(), "run", "--backend", backend, "--max-cycles", kMaxCycles, "--dump", dump};
+        if (program.target.minion) {
+          command.insert(command.end(), {"etsoc1-small", "--minions", minion_mask(program)});
+        } else {
+          command.insert(command.end(), {"riscv", "--set", fmt::format("parameters.xlen={}", program.target.xlen)});
+        }
+        return run(program, command, "--load");
+      }};
+}
+
+Simulator vendor_emulator(const std::string& path) {
+  return {"vendor", [path = std::filesystem::absolute(path).string()](const Program& program) {
+            // The size must be decimal: the emulator reads 0x as zero, and then dumps without end.
+            return run(program,
+                       {path, "-minions", minion_mask(program), "-single_thread", "-max_cycles", kMaxCycles,
+                        "-dump_addr", fmt::format("{:#x}", program.frames.address), "-dump_size",
+                        std::to_string(program.frames.bytes.size()), "-dump_file", kDump},
+                       "-file_load");
+          }};
+}
+
+}  // namespace meshvp::test
