@@ -43,4 +43,5 @@ meshvp_add_subdirectories(platform sw/device firmware sw/host sw/examples platfo
 if(MESHVP_TESTS)
   enable_testing()
   add_subdirectory(tests EXCLUDE_FROM_ALL)
+  add_subdirectory(benchmarks EXCLUDE_FROM_ALL)
 endif()
