@@ -16,6 +16,6 @@ __attribute__((noinline)) static int tak(int x, int y, int z) {
 }
 
 uint64_t run(void) {
-  volatile int depth = 34;
-  return place((1U << 14) - 1, 0, 0, 0) << 8 | tak(depth, 22, 11);
+  volatile int depth = 31;
+  return place((1U << 13) - 1, 0, 0, 0) << 8 | tak(depth, 22, 11);
 }

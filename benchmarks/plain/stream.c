@@ -1,7 +1,7 @@
 // Streaming loads and stores over a few megabytes.
 #include "benchmarks/plain.h"
 
-enum { kCount = 1 << 18, kPasses = 500 };
+enum { kCount = 250000, kPasses = 500 };
 static uint64_t a[kCount];
 static uint64_t b[kCount];
 static uint32_t c[kCount];

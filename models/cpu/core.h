@@ -189,7 +189,7 @@ class Core : public Processor, public Frame {
 
   /// Lowers the instruction at the builder's PC. The result may depend on the context, and on no other state.
   virtual void translate(BlockBuilder& builder) = 0;
-  /// The integer slots most worth keeping in host registers, best first.
+  /// The integer slots most worth keeping in host registers, best first: ten or more.
   [[nodiscard]] virtual std::vector<Slot> hot_slots() const = 0;
   /// The registers and modes that instructions change, the integer registers first.
   [[nodiscard]] virtual std::span<const std::byte> registers() const = 0;

@@ -151,6 +151,9 @@ struct MicroOp {
     if (code == Micro::kLoad || code == Micro::kStore) return size;
     return scalar || code == Micro::kLoadBroadcast ? sizeof(std::uint32_t) : sizeof(Lanes);
   }
+  [[nodiscard]] bool loops_to(std::uint64_t start) const {
+    return (code == Micro::kBranch || code == Micro::kJump) && hint == JumpHint::kNone && wrap(imm) == start;
+  }
   [[nodiscard]] std::uint64_t wrap(std::uint64_t address) const {
     return narrow_address ? static_cast<std::uint32_t>(address) : address;
   }

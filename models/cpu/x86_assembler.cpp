@@ -7,15 +7,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <cassert>
 #include <cstring>
 #include <system_error>
 
 namespace meshvp::cpu::x86 {
 namespace {
 
-constexpr std::array kHotRegisters{Reg64{Operand::RBX}, Reg64{Operand::RCX}, Reg64{Operand::RSI}, Reg64{Operand::RDI},
-                                   Reg64{Operand::R8},  Reg64{Operand::R9},  Reg64{Operand::R10}, Reg64{Operand::R11},
-                                   Reg64{Operand::R12}, Reg64{Operand::R13}};
 constexpr std::array kCalleeSaved{Reg64{Operand::RBX}, Reg64{Operand::RBP}, Reg64{Operand::R12},
                                   Reg64{Operand::R13}, Reg64{Operand::R14}, Reg64{Operand::R15}};
 
@@ -49,8 +47,10 @@ CodeMemory::~CodeMemory() {
 }
 
 Assembler::Assembler(const Core& core, Flow (*call_out)(Core&, const MicroOp&))
-    : CodeGenerator{kSize, writable_}, layout_{core}, hot_slots_{core.hot_slots()} {
-  hot_slots_.resize(std::min(hot_slots_.size(), kHotRegisters.size()));
+    : CodeGenerator{kSize, writable_}, layout_{core} {
+  const std::vector<Slot> wanted = core.hot_slots();
+  assert(wanted.size() >= hot_slots_.size());
+  std::copy_n(wanted.begin(), hot_slots_.size(), hot_slots_.begin());
   write_constants();
   write_entry_and_exits(call_out);
   for (const bool write : {false, true}) {
@@ -98,12 +98,6 @@ Code Assembler::constant(std::span<const std::byte> data) {
   return writable_ + constants_end_;
 }
 
-std::optional<Reg64> Assembler::pinned(Slot slot) const {
-  const auto found = std::find(hot_slots_.begin(), hot_slots_.end(), slot);
-  if (found == hot_slots_.end()) return std::nullopt;
-  return kHotRegisters[found - hot_slots_.begin()];
-}
-
 void Assembler::write_constants() {
   const auto in_lanes = [](std::uint64_t mask, std::uint32_t value) {
     Lanes lanes{};
@@ -120,15 +114,13 @@ void Assembler::write_constants() {
   constants.scalar_sign = constants.signs + sizeof(Lanes);
 }
 
-void Assembler::save_registers() {
-  for (std::size_t i = 0; i < hot_slots_.size(); ++i) mov(ptr[kCore + hot_slots_[i]], kHotRegisters[i]);
+void Assembler::save_frame() {
   mov(field(&Frame::budget), kBudget);
   vmovaps(field(&Frame::denormals), kDenormals);
   vzeroupper();
 }
 
-void Assembler::load_registers() {
-  for (std::size_t i = 0; i < hot_slots_.size(); ++i) mov(kHotRegisters[i], ptr[kCore + hot_slots_[i]]);
+void Assembler::load_frame() {
   mov(kBudget, field(&Frame::budget));
   vmovaps(kDenormals, field(&Frame::denormals));
   mov(kBias, window_field(offsetof(Window, host)));
@@ -158,7 +150,8 @@ void Assembler::write_entry_and_exits(Flow (*call_out)(Core&, const MicroOp&)) {
   mov(rax, ptr[rdx + offsetof(Generator::Link, pc)]);
   mov(field(&Frame::pc), rax);
   L(leave_next);
-  save_registers();
+  for (std::size_t i = 0; i < kHotRegisterCount; ++i) mov(ptr[kCore + hot_slots_[i]], kHotRegisters[i]);
+  save_frame();
   xor_(eax, eax);
   L(unwind);
   mov(rsp, field(&Frame::stack_base));
@@ -170,14 +163,21 @@ void Assembler::write_entry_and_exits(Flow (*call_out)(Core&, const MicroOp&)) {
   mov(field(&Frame::stack_base), rsp);
   lea(rdx, ptr[rsp - kReturnStackBytes]);
   mov(field(&Frame::stack_limit), rdx);
-  load_registers();
+  for (std::size_t i = 0; i < kHotRegisterCount; ++i) mov(kHotRegisters[i], ptr[kCore + hot_slots_[i]]);
+  load_frame();
   jmp(rax);
 
   align(16);
   stubs.call_out = getCurr();
-  save_registers();
+  const auto slot_at_site = [this](std::size_t i) {
+    movzx(edx, word[rax + offsetof(CallSite, map) + i * sizeof(Slot)]);
+    return ptr[kCore + rdx];
+  };
+  for (std::size_t i = 0; i < kHotRegisterCount; ++i) mov(slot_at_site(i), kHotRegisters[i]);
+  save_frame();
   mov(rdi, kCore);
-  mov(rsi, rax);
+  mov(rsi, ptr[rax + offsetof(CallSite, op)]);
+  mov(r12, rax);
   mov(rbx, rsp);
   and_(rsp, -16);
   mov(rax, reinterpret_cast<std::uint64_t>(call_out));
@@ -186,7 +186,9 @@ void Assembler::write_entry_and_exits(Flow (*call_out)(Core&, const MicroOp&)) {
   xor_(edx, edx);
   test(al, al);
   jnz(unwind, T_NEAR);
-  load_registers();
+  mov(rax, r12);
+  for (std::size_t i = 0; i < kHotRegisterCount; ++i) mov(kHotRegisters[i], slot_at_site(i));
+  load_frame();
   ret();
 }
 

@@ -7,8 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <optional>
-#include <vector>
+#include <span>
 
 #include "models/cpu/core.h"
 #include "models/cpu/generator.h"
@@ -34,6 +33,19 @@ inline constexpr Reg64 kCore{Operand::RBP};
 inline constexpr Reg64 kBias{Operand::R14};  ///< A guest address in the window plus this is its host address.
 inline constexpr Reg64 kBudget{Operand::R15};
 inline constexpr Ymm kDenormals{15};
+inline constexpr std::size_t kHotRegisterCount = 10;
+inline constexpr std::array<Reg64, kHotRegisterCount> kHotRegisters{
+    Reg64{Operand::RBX}, Reg64{Operand::RCX}, Reg64{Operand::RSI}, Reg64{Operand::RDI}, Reg64{Operand::R8},
+    Reg64{Operand::R9},  Reg64{Operand::R10}, Reg64{Operand::R11}, Reg64{Operand::R12}, Reg64{Operand::R13}};
+
+/// The slot that each of those registers holds.
+using RegisterMap = std::array<Slot, kHotRegisterCount>;
+
+/// A place where generated code has C++ run an operation.
+struct alignas(32) CallSite {
+  const MicroOp* op;
+  RegisterMap map;
+};
 
 /// x86 condition codes, as encoded.
 enum class Test : std::uint8_t {
@@ -90,7 +102,7 @@ class Assembler : public CodeMemory, public Xbyak::CodeGenerator {
     Code enter;       ///< Exit (Core*, native)
     Code leave;       ///< With kNext, to the guest address in rdx.
     Code leave_link;  ///< With kNext, through the Link in rdx.
-    Code call_out;    ///< Has C++ run the MicroOp in rax, and returns only if that gives kNext. Clobbers vectors.
+    Code call_out;    ///< Takes a CallSite in rax, and returns only if that gives kNext. Clobbers vectors.
     /// By store or load, then by log2 of the size: turns the guest address in rax into a host one, or sets carry.
     std::array<std::array<Code, 6>, 2> probe;
   };
@@ -119,7 +131,8 @@ class Assembler : public CodeMemory, public Xbyak::CodeGenerator {
   [[nodiscard]] Address window_field(std::size_t offset) const {
     return ptr[kCore + layout_.slot_of(layout_.window) + offset];
   }
-  [[nodiscard]] std::optional<Reg64> pinned(Slot slot) const;
+  /// How registers are allocated between blocks.
+  [[nodiscard]] const RegisterMap& hot_slots() const { return hot_slots_; }
   [[nodiscard]] bool flushes_denormals() const { return layout_.flushes_denormals(); }
 
   Constants constants{};
@@ -130,11 +143,11 @@ class Assembler : public CodeMemory, public Xbyak::CodeGenerator {
   void write_constants();
   void write_entry_and_exits(Flow (*call_out)(Core&, const MicroOp&));
   Code write_probe(bool write, unsigned size);
-  void save_registers();
-  void load_registers();
+  void save_frame();
+  void load_frame();
 
   const Core& layout_;  ///< Any core of the class; all have the same slots.
-  std::vector<Slot> hot_slots_;
+  RegisterMap hot_slots_{};
   std::size_t other_stream_ = kSize / 4;
   std::size_t constants_end_ = kSize;  ///< Constants grow down from the end.
 };

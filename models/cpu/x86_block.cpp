@@ -26,15 +26,22 @@ BlockEmitter::Entry BlockEmitter::emit() {
   as_.align(16);
   const Code entry = as_.getCurr();
   load_cached_vectors(/*all=*/false);
+  registers_.enter();
   loop_head_ = as_.getCurr();
   as_.test(kBudget, kBudget);
-  Assembler::aim(as_.jump_if(Test::kLessOrEqual), way_out);
+  const Jump spent = as_.jump_if(Test::kLessOrEqual);
+  as_.switch_stream();
+  as_.land(spent);
+  registers_.write_exit();
+  as_.jmp(way_out);
+  as_.switch_stream();
 
   for (std::span<const MicroOp> ops = block_.ops; !ops.empty();) {
     const MicroOp& op = ops.front();
-    std::size_t taken = 1;
+    const std::span<const MicroOp> together = op.is_memory() ? leading_accesses(ops) : ops.first(1);
+    for (const MicroOp& next : together) registers_.prepare(next);
     if (op.is_memory()) {
-      taken = emit_memory(ops);
+      emit_memory(together);
     } else if (op.code < Micro::kLoad) {
       emit_integer(op);
     } else if (op.computes_lanes()) {
@@ -48,8 +55,11 @@ BlockEmitter::Entry BlockEmitter::emit() {
     } else {
       call_out(op);
     }
-    for (const MicroOp& done : ops.first(taken)) update_vetted(done);
-    ops = ops.subspan(taken);
+    for (const MicroOp& done : together) {
+      registers_.complete(done);
+      update_vetted(done);
+    }
+    ops = ops.subspan(together.size());
   }
   return {entry, way_out, &own_link};
 }
@@ -62,14 +72,18 @@ Code BlockEmitter::write_way_out(Generator::Link& link) {
 }
 
 void BlockEmitter::link(Jump jump, std::uint64_t target) {
-  if (target == block_.pc) return Assembler::aim(jump, loop_head_);
   as_.switch_stream();
   Assembler::aim(jump, write_way_out(as_.links.emplace_back(Generator::Link{target, jump})));
   as_.switch_stream();
 }
 
+void BlockEmitter::link_target(Jump jump, const MicroOp& op) {
+  op.loops_to(block_.pc) ? Assembler::aim(jump, loop_head_) : link(jump, op.wrap(op.imm));
+}
+
 void BlockEmitter::call_out(const MicroOp& op) {
-  as_.mov(rax, reinterpret_cast<std::uint64_t>(&op));
+  const CallSite site{&op, registers_.map()};
+  as_.lea(rax, as_.at(as_.constant(std::as_bytes(std::span{&site, 1}))));
   as_.call(call_out_);
 }
 
@@ -97,7 +111,7 @@ void BlockEmitter::emit_branch(const MicroOp& op) {
   compare(op, 0);
   const std::array tests{Test::kEqual, Test::kNotEqual, op.is_signed ? Test::kLess : Test::kBelow,
                          op.is_signed ? Test::kGreaterOrEqual : Test::kAboveOrEqual};
-  link(as_.jump_if(tests[static_cast<int>(op.condition)]), op.wrap(op.imm));
+  link_target(as_.jump_if(tests[static_cast<int>(op.condition)]), op);
 }
 
 void BlockEmitter::push_return_address(const MicroOp& op) {
@@ -123,7 +137,7 @@ void BlockEmitter::emit_jump(const MicroOp& op) {
     return link(as_.jump(), op.wrap(op.link()));
   }
   if (op.d != kNoSlot) store_constant(op.d, static_cast<std::int64_t>(op.link()));
-  link(as_.jump(), op.wrap(op.imm));
+  link_target(as_.jump(), op);
 }
 
 void BlockEmitter::emit_indirect_jump(const MicroOp& op) {

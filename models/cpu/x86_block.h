@@ -5,6 +5,7 @@
 #include <span>
 
 #include "models/cpu/x86_assembler.h"
+#include "models/cpu/x86_registers.h"
 
 namespace meshvp::cpu::x86 {
 
@@ -22,7 +23,7 @@ class BlockEmitter {
   };
 
   BlockEmitter(Assembler& assembler, const Block& block, const JumpTable& jumps)
-      : as_{assembler}, block_{block}, jumps_{jumps} {}
+      : as_{assembler}, block_{block}, jumps_{jumps}, registers_{assembler, block} {}
 
   Entry emit();
 
@@ -60,6 +61,7 @@ class BlockEmitter {
   void push_return_address(const MicroOp& op);
   void pay(const MicroOp& op);
   void link(Jump jump, std::uint64_t target);
+  void link_target(Jump jump, const MicroOp& op);
   Code write_way_out(Generator::Link& link);
   void call_out(const MicroOp& op);
   /// Gives up on the present operation if `test` holds.
@@ -79,7 +81,7 @@ class BlockEmitter {
   /// The register that holds the slot: its own, or else `scratch`.
   Reg64 in_register(Slot slot, const Reg64& scratch);
   Reg64 operand_b(const MicroOp& op, const Reg64& scratch);
-  [[nodiscard]] Reg64 result_register(Slot slot) const { return as_.pinned(slot).value_or(as_.rax); }
+  [[nodiscard]] Reg64 result_register(Slot slot) const { return registers_.find(slot).value_or(as_.rax); }
   void load(const Reg64& to, Slot slot);
   void store(Slot slot, const Reg64& from);
   void store_constant(Slot slot, std::int64_t value);
@@ -87,8 +89,9 @@ class BlockEmitter {
   void store_result(const MicroOp& op, const Reg64& from);
 
   // Loads and stores: x86_memory.cpp.
-  /// Takes the leading accesses that one check can cover, and gives their number.
-  std::size_t emit_memory(std::span<const MicroOp> ops);
+  /// The leading accesses that one check can cover.
+  static std::span<const MicroOp> leading_accesses(std::span<const MicroOp> ops);
+  void emit_memory(std::span<const MicroOp> ops);
   void move_data(const MicroOp& op, const Xbyak::RegExp& address, bool masked);
   void move_integer(const MicroOp& op, const Xbyak::RegExp& address);
 
@@ -123,6 +126,7 @@ class BlockEmitter {
   Assembler& as_;
   const Block& block_;
   const JumpTable& jumps_;
+  RegisterAllocator registers_;
   Code loop_head_ = nullptr;
   Code call_out_ = nullptr;
   boost::container::static_vector<CachedVector, kCachedVectors> vectors_;

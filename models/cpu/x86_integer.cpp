@@ -12,7 +12,7 @@ using Xbyak::util::rax;
 using Xbyak::util::rdx;
 
 Reg64 BlockEmitter::in_register(Slot slot, const Reg64& scratch) {
-  if (const auto own = as_.pinned(slot)) return *own;
+  if (const auto own = registers_.find(slot)) return *own;
   as_.mov(scratch, ptr[kCore + slot]);
   return scratch;
 }
@@ -28,19 +28,19 @@ void BlockEmitter::load(const Reg64& to, Slot slot) {
 }
 
 void BlockEmitter::store(Slot slot, const Reg64& from) {
-  const auto own = as_.pinned(slot);
+  const auto own = registers_.find(slot);
   if (!own) return as_.mov(ptr[kCore + slot], from);
   if (*own != from) as_.mov(*own, from);
 }
 
 void BlockEmitter::store_constant(Slot slot, std::int64_t value) {
-  if (!as_.pinned(slot) && fits_immediate(value)) return as_.mov(qword[kCore + slot], value);
+  if (!registers_.find(slot) && fits_immediate(value)) return as_.mov(qword[kCore + slot], value);
   as_.mov(result_register(slot), value);
   store(slot, result_register(slot));
 }
 
 void BlockEmitter::store_result(const MicroOp& op, const Reg64& from) {
-  if (op.size == 8) return store(op.d, from);
+  if (op.size == 8 || !registers_.upper_half_matters(op)) return store(op.d, from);
   as_.movsxd(result_register(op.d), from.cvt32());
   store(op.d, result_register(op.d));
 }
@@ -74,7 +74,8 @@ void BlockEmitter::emit_two_address(const MicroOp& op) {
   const bool immediate = op.b == kNoSlot && fits_immediate(op.imm);
   Reg64 out = result_register(op.d);
   if (op.code == Micro::kAdd && immediate && op.imm == 0) return store_result(op, in_register(op.a, out));
-  if (op.code == Micro::kAdd && op.d != op.a && op.d != op.b && as_.pinned(op.a) && (immediate || as_.pinned(op.b))) {
+  if (op.code == Micro::kAdd && op.d != op.a && op.d != op.b && registers_.find(op.a) &&
+      (immediate || registers_.find(op.b))) {
     const Reg64 a = in_register(op.a, rax);
     as_.lea(out, immediate ? ptr[a + op.imm] : ptr[a + in_register(op.b, rdx)]);
     return store_result(op, out);
@@ -129,7 +130,7 @@ void BlockEmitter::emit_multiply_high(const MicroOp& op) {
     // Read as unsigned, a negative a is too large by 2^width, which adds b to the high half.
     load(rax, op.a);
     as_.sar(sized(rax, op.size), 8 * op.size - 1);
-    if (const auto own = as_.pinned(op.b)) {
+    if (const auto own = registers_.find(op.b)) {
       as_.and_(rax, *own);
     } else {
       as_.and_(rax, ptr[kCore + op.b]);
@@ -153,7 +154,7 @@ void BlockEmitter::emit_divide(const MicroOp& op) {
     as_.xor_(edx, edx);
   }
   const auto divide = [&](const Operand& b) { op.is_signed ? as_.idiv(b) : as_.div(b); };
-  if (const auto own = as_.pinned(op.b)) {
+  if (const auto own = registers_.find(op.b)) {
     divide(sized(*own, op.size));
   } else {
     divide(Xbyak::AddressFrame{8U * op.size}[kCore + op.b]);

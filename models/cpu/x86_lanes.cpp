@@ -34,7 +34,7 @@ void BlockEmitter::choose_cached_vectors() {
       ++found->uses;
       found->scalar_only = found->scalar_only && op.scalar;
     };
-    loops = loops || (op.is_control() && op.wrap(op.imm) == block_.pc);
+    loops = loops || op.loops_to(block_.pc);
     if (op.code == Micro::kStoreLanes) use(op.b, true);
     if (op.code == Micro::kLoadLanes || op.code == Micro::kLoadBroadcast) use(op.d, false);
     if (!op.computes_lanes() || op.code == Micro::kLaneExtract) continue;
@@ -93,7 +93,7 @@ void BlockEmitter::store_active_lanes(Slot slot) {
 }
 
 BlockEmitter::Jump BlockEmitter::jump_unless_all_lanes(Slot mask) {
-  assert(!as_.pinned(mask));
+  assert(!registers_.find(mask));
   as_.cmp(byte[kCore + mask], kAllLanes);
   return as_.jump_if(Test::kNotEqual);
 }

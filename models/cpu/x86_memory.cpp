@@ -38,9 +38,12 @@ struct Group {
 
 }  // namespace
 
-std::size_t BlockEmitter::emit_memory(std::span<const MicroOp> ops) {
+std::span<const MicroOp> BlockEmitter::leading_accesses(std::span<const MicroOp> ops) {
+  return ops.first(Group{ops}.size);
+}
+
+void BlockEmitter::emit_memory(std::span<const MicroOp> ops) {
   const Group group{ops};
-  ops = ops.first(group.size);
   const bool narrow = ops.front().narrow_address;
   const auto guest_address = [&](const Reg64& to, const MicroOp& op) {
     as_.lea(sized(to, narrow ? 4 : 8), ptr[in_register(op.a, to) + op.imm]);
@@ -76,7 +79,6 @@ std::size_t BlockEmitter::emit_memory(std::span<const MicroOp> ops) {
     write_fallback(ops[i], misses[i].second);
   }
   as_.switch_stream();
-  return ops.size();
 }
 
 void BlockEmitter::move_integer(const MicroOp& op, const Xbyak::RegExp& address) {

@@ -24,7 +24,7 @@ class RandomProgram {
     }
     // Few operations, so that the sticky flags still tell them apart; twice round, to enter a block from itself.
     core_->x[kCounter] = 2;
-    for (unsigned count = 1 + pick(one_in(2) ? 4 : 40); count > 0; --count) append_any();
+    for (unsigned count = 1 + pick(one_in(2) ? 4 : style_ < 2 ? 150 : 40); count > 0; --count) append_any();
     const Slot counter = core_->slot_of(core_->x[kCounter]);
     rig_.program.append({.code = Micro::kAdd, .d = counter, .a = counter, .imm = -1});
     rig_.program.append({.code = Micro::kBranch, .a = counter, .imm = 0, .condition = Condition::kNotEqual});
@@ -55,7 +55,7 @@ class RandomProgram {
     return static_cast<Micro>(static_cast<int>(first) + pick(static_cast<int>(last) - static_cast<int>(first) + 1));
   }
   Rounding any_rounding() { return static_cast<Rounding>(pick(5)); }
-  Slot integer() { return core_->slot_of(core_->x[pick(kCounter)]); }
+  Slot integer() { return core_->slot_of(one_in(40) ? core_->m[pick(2)] : core_->x[pick(kCounter)]); }
   Slot lanes() { return core_->slot_of(core_->v[pick(few_vectors_ ? 3 : 16)]); }
   Slot mask() { return one_in(3) ? kNoSlot : core_->slot_of(core_->m[pick(2)]); }
 
@@ -75,7 +75,8 @@ class RandomProgram {
   }
 
   void append_any() {
-    const std::uint64_t kind = pick(10);
+    // Long runs of integer work, with and without other operations, make the generator trade registers.
+    const std::uint64_t kind = style_ < 2 && !one_in(4) ? 0 : pick(style_ == 0 ? 3 : style_ == 1 ? 9 : 10);
     if (kind < 3) return append_integer();
     if (kind < 5) return append_memory();
     if (kind < 9) return append_lanes();
@@ -147,6 +148,7 @@ class RandomProgram {
   }
 
   std::mt19937_64 random_;
+  std::uint64_t style_ = pick(5);
   bool few_vectors_ = one_in(2);
   unsigned edge_rarity_ = one_in(2) ? 4 : 60;
   Rig rig_;
