@@ -15,13 +15,41 @@ namespace {
 
 constexpr std::size_t kMostValues = 1'000'000;
 
+/// The parser knows neither a lone CR as a line's end, nor the no-break spaces of text copied from a page.
+std::string with_plain_spacing(const std::string& text) {
+  constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+  const bool ends_lines_with_cr = text.find('\n') == std::string::npos;
+  std::string plain;
+  for (const char letter : text) {
+    plain += letter == '\r' && ends_lines_with_cr ? '\n' : letter;
+    if (plain.ends_with(kNoBreakSpace)) plain.replace(plain.size() - kNoBreakSpace.size(), kNoBreakSpace.size(), " ");
+  }
+  return plain;
+}
+
+/// The parser's message, with the likely cure or else the line.
+std::string explain(const YAML::Exception& error, const std::string& text) {
+  constexpr std::size_t kShown = 80;
+  std::istringstream lines{text};
+  std::string line;
+  for (int i = 0; i <= error.mark.line; ++i) std::getline(lines, line);
+  const std::size_t start = std::min(line.find_first_not_of(" \t"), line.size());
+  if (line.find('\t') < start) return "YAML is indented with spaces, and this line has a tab";
+  if (error.msg.find("flow") != std::string::npos) {
+    return error.msg + "; inside {...} and [...], quote any value that has brackets";
+  }
+  return fmt::format("this is not valid YAML: {} in '{}'", error.msg,
+                     line.substr(start, std::min(kShown, line.find('\r', start) - start)));
+}
+
 /// Builds values from the parser's events. An alias shares its anchor's value, but counts as a copy towards the limits.
 class DocumentReader final : public YAML::EventHandler {
  public:
   DocumentReader(const std::string& file, bool has_lines)
       : file_{std::make_shared<const std::string>(file)}, has_lines_{has_lines} {}
 
-  Value read(const std::string& text) {
+  Value read(const std::string& written) {
+    const std::string text = with_plain_spacing(written);
     std::istringstream stream{text};
     try {
       YAML::Parser parser{stream};
@@ -33,9 +61,7 @@ class DocumentReader final : public YAML::EventHandler {
       }
       return first;
     } catch (const YAML::Exception& error) {
-      const bool in_flow = error.msg.find("flow") != std::string::npos;
-      throw InputError{at(error.mark),
-                       error.msg + (in_flow ? "; inside {...} and [...], quote any value that has brackets" : "")};
+      throw InputError{at(error.mark), explain(error, text)};
     }
   }
 

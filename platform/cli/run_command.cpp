@@ -108,7 +108,6 @@ class RunCommand final : public Command {
     for (const Dump& dump : dumps_) dump.copy(board, nullptr);
 
     board.start({harts_});
-    check_started(board.simulation().processors());
     const Verdict verdict = board.run();
     if (line_open_) print("\n");
     explain(board, verdict);
@@ -123,13 +122,6 @@ class RunCommand final : public Command {
   static const char* outcome(ExitStatus status) {
     if (status == ExitStatus::kStuck) return "stopped";
     return status == ExitStatus::kPassed ? "passed" : "failed";
-  }
-
-  static void check_started(std::span<const Processor* const> harts) {
-    const auto is_off = [](const Processor* hart) { return hart->status().activity == Processor::Activity::kOff; };
-    if (!harts.empty() && std::all_of(harts.begin(), harts.end(), is_off)) {
-      throw InputError{"--shires and --minions select no hart that this board has"};
-    }
   }
 
   void print(std::string_view text) {

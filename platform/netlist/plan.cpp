@@ -61,8 +61,10 @@ struct Plan::Change {
     for (const Step& step : path) steps.emplace_back(step.name, step.evaluate(context));
   }
 
-  [[nodiscard]] bool matches(std::size_t step, std::string_view name, const Indices& place) const {
-    return steps[step].second.matches(place) && fnmatch(steps[step].first.c_str(), std::string{name}.c_str(), 0) == 0;
+  [[nodiscard]] bool matches(std::size_t step, const std::string& name, const Indices& place) const {
+    const auto& [pattern, places] = steps[step];
+    if (!places.matches(place)) return false;
+    return pattern.find('*') == std::string::npos ? pattern == name : fnmatch(pattern.c_str(), name.c_str(), 0) == 0;
   }
 
   /// Remembers the names that the furthest step met, for the message if it matches none.
@@ -198,9 +200,9 @@ void Plan::add_instance(const Parent& parent, Family& family, const InstanceEntr
   instance.path += instance.place.text();
 
   std::vector<Pending> changes;
-  budget_.spend(parent.changes.size() / 8, entry.where);
+  budget_.spend(parent.changes.size() / 16, entry.where);
   for (const auto& [change, step] : parent.changes) {
-    if (!change->matches(step, family.name, instance.place)) continue;
+    if (!change->matches(step, entry.name.name, instance.place)) continue;
     const bool removes = !change->setting && step + 1 == change->steps.size();
     const bool replaced_since = step == 0 && change->layer < entry.layer;
     if (removes || replaced_since) change->matched = true;

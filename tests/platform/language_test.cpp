@@ -29,6 +29,7 @@ TEST(Yaml, SavedFormsReadAlike) {
   EXPECT_EQ(clean, "{a: 1, b: [x y, 010]}");
   EXPECT_EQ(read("\xEF\xBB\xBF# note\r\na: 1  \r\nb:\r\n  - x y # more\r\n\r\n  - 010"), clean);
   EXPECT_EQ(read("%YAML 1.2\n---\n\"a\": '1'\nb: [\"x y\", 010]\n...\n"), clean);
+  EXPECT_EQ(read("a:\u00a01\rb:\r  - x\u00a0y\r  - 010\r"), clean);
   EXPECT_EQ(read("---\na: 1\nb: [x y, 010]\n---\n"), clean);
 }
 
@@ -42,6 +43,8 @@ TEST(Yaml, FaultsHaveTheirLine) {
   EXPECT_EQ(read_error("a: 1\n---\nb: 2"), "f:2: there is more after the end of the YAML document");
   EXPECT_THAT(read_error("a: 1\nb: {to: ram[0].bus}"), testing::AllOf(HasSubstr("f:2: "), HasSubstr("quote")));
   EXPECT_EQ(read_error("a: &a\n  - *a"), "f:2: this alias is inside the value that it refers to");
+  EXPECT_EQ(read_error("a:\n\tb: 1"), "f:2: YAML is indented with spaces, and this line has a tab");
+  EXPECT_EQ(read_error("a: 1\r\n  b: 2\r\n"), "f:2: this is not valid YAML: illegal map value in 'b: 2'");
   EXPECT_EQ(read_error("[a]: 1"), "f:1: expected a single value, found a list");
   EXPECT_EQ(parse_yaml("a:\n\n\nb: 1", "f").at("a").location().line, 1);
 }
