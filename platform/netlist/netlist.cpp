@@ -159,7 +159,8 @@ void Netlist::add_layer(const Value& document, bool extending) {
                     .disconnections = Template{section(document, "disconnect")},
                     .connections = Template{section(document, "connections")}});
   for (const auto& [key, content] : document.map()) {
-    if (key.text() == "description" && !content.is_null()) description = content.text().substr(0, content.text().find('\n'));
+    if (key.text() == "description" && !content.is_null())
+      description = content.text().substr(0, content.text().find('\n'));
     if (key.text() == "debug_port") debug_port = Template{content};
     if (key.text() == "elf_bits") elf_bits = Template{content};
     if (key.text() == "roms") roms = Template{content};
