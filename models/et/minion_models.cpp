@@ -36,15 +36,15 @@ class MinionModel final : public Model {
     for (MinionHart* hart : minion_->harts) hart->flush_console();
   }
 
- private:
-  cpu::Core::Setup thread_setup(unsigned thread) {
-    return hart_setup(*this, bus, Origin::Agent::kHart, *id * kThreads + thread, "et-minion");
-  }
-
   Param<unsigned> id{this, "id", 0, "Its number on the chip; its harts are 2 * id and 2 * id + 1", {0, 8127}};
   InitiatorPort bus{this, "bus", "Fetches, loads and stores of both harts, by physical address"};
   Link<DataCache> l1{this, "l1", "The mode and locks of its L1"};
   Link<Shire> shire{this, "shire", "The system registers that control it"};
+
+ private:
+  cpu::Core::Setup thread_setup(unsigned thread) {
+    return hart_setup(*this, bus, Origin::Agent::kHart, *id * kThreads + thread, "et-minion");
+  }
 
   State<Minion> minion_{this, "shared", bus};
   State<MinionHart> thread0_{this, {"thread", 0}, thread_setup(0), *minion_};
@@ -57,8 +57,7 @@ class L1 final : public Model {
  public:
   using Model::Model;
 
- private:
-  State<DataCache> cache_{this, "cache"};
+  State<DataCache> cache{this, "cache"};
   TargetPort in{this,
                 "in",
                 "From the minion",
@@ -67,7 +66,7 @@ class L1 final : public Model {
                  [this](Payload& payload) { return out->transport_dbg(payload); }}};
   InitiatorPort out{this, "out", "To the shire's crossbar", Need::kRequired,
                     [this](std::uint64_t first, std::uint64_t last) { in.invalidate(first, last); }};
-  Provider<DataCache> control{this, "control", "Its mode and locks, for the minion's CSRs", *cache_};
+  Provider<DataCache> control{this, "control", "Its mode and locks, for the minion's CSRs", *cache};
 };
 MESHVP_MODEL(L1, "et-l1", "A minion's data cache: its modes, its scratchpad switch and its locked lines");
 
@@ -84,11 +83,6 @@ class ServiceProcessor final : public Model {
   void on_start(const Start& start) override { hart_->set_enabled(!start.bare_metal); }
   void on_stop() override { hart_->flush_console(); }
 
- private:
-  IrqInput::Handler line(Interrupt interrupt) {
-    return [this, interrupt](const IrqInput& input) { hart_->set_interrupt(interrupt, input.level()); };
-  }
-
   Param<unsigned> hart_id{this, "hart_id", 16256, "Its `mhartid`"};
   Param<std::uint64_t> reset_address{this, "reset_address", 0x4000'0000, "Where it starts"};
   InitiatorPort bus{this, "bus", "Fetches, loads and stores, by physical address"};
@@ -96,6 +90,11 @@ class ServiceProcessor final : public Model {
   IrqInput external_irq{this, "external_irq", "The machine external interrupt", line(Interrupt::kMachineExternal)};
   IrqInput supervisor_irq{this, "supervisor_irq", "The supervisor external interrupt",
                           line(Interrupt::kSupervisorExternal)};
+
+ private:
+  IrqInput::Handler line(Interrupt interrupt) {
+    return [this, interrupt](const IrqInput& input) { hart_->set_interrupt(interrupt, input.level()); };
+  }
 
   State<Shire> shire_{this, "counters", simulation().service<Chip>(), *hart_id >> (IdLayout{}.minion_bits + 1),
                       IdLayout{}};

@@ -81,144 +81,24 @@ class ShireRegisters final : public Model {
     for (const RegisterSpec& spec : kNeighbourhoodSettings) {
       neighbourhood_settings_.emplace_back(bus, kNeighbourhoodStride, spec);
     }
-    shire_->state.features_off = features_.get();
-    for (Neighbourhood& neighbourhood : shire_->state.neighbourhoods) neighbourhood.boot_address = *reset_address;
+    shire->state.features_off = features_.get();
+    for (Neighbourhood& neighbourhood : shire->state.neighbourhoods) neighbourhood.boot_address = *reset_address;
 
     if (*id == *own_shire_id) id.fail(fmt::format("the id {} stands for the caller's own shire", *id));
-    if (chip_.find(*id) != nullptr) id.fail(fmt::format("there is another shire {}", *id));
-    chip_.shires.resize(std::max<std::size_t>(chip_.shires.size(), *id + 1));
-    chip_.shires[*id] = &*shire_;
+    if (chip.find(*id) != nullptr) id.fail(fmt::format("there is another shire {}", *id));
+    chip.shires.resize(std::max<std::size_t>(chip.shires.size(), *id + 1));
+    chip.shires[*id] = &*shire;
   }
 
   void on_start(const Start& start) override {
     if (!start.bare_metal) return;
     const Start::BareMetal& chosen = *start.bare_metal;
-    for (const std::size_t shire : chosen.shires.members()) {
-      if (chip_.find(shire) == nullptr) throw InputError{fmt::format("the board has no shire {}", shire)};
+    for (const std::size_t other : chosen.shires.members()) {
+      if (chip.find(other) == nullptr) throw InputError{fmt::format("the board has no shire {}", other)};
     }
     config_.set(config_.get() | kEverythingEnabled);
     if (chosen.shires.test(*id)) release(chosen);
     apply_enables();
-  }
-
- private:
-  void release(const Start::BareMetal& chosen) {
-    for (const std::size_t minion : chosen.minions.members()) {
-      if (shire_->hart(minion, 0) == nullptr) throw InputError{fmt::format("shire {} has no minion {}", *id, minion)};
-    }
-    thread0_disable_.set(~chosen.minions.word(0) & kMinionBits);
-    if (chosen.threads == kThreads) {
-      thread1_disable_.set(thread0_disable_.get());
-    } else {
-      features_.set(shire_->state.features_off |= static_cast<unsigned>(Feature::kSecondThread));
-    }
-  }
-
-  void apply_enables() {
-    const std::array disabled{thread0_disable_.get(),
-                              shire_->offers(Feature::kSecondThread) ? thread1_disable_.get() : kMinionBits};
-    const std::uint64_t wanted = config_.get() >> kNeighbourhoodEnableShift;
-    for (unsigned number = 0; number < kNeighbourhoods; ++number) {
-      if ((*out_of_reset_ >> number & 1) != 0 && (wanted >> number & 1) == 0) reset_neighbourhood(number);
-    }
-    *out_of_reset_ = wanted;
-    for (unsigned minion = 0; minion < kMostMinions; ++minion) {
-      if ((wanted >> minion / kMinionsPerNeighbourhood & 1) == 0) continue;
-      for (unsigned thread = 0; thread < kThreads; ++thread) {
-        if (MinionHart* hart = shire_->hart(minion, thread)) hart->set_enabled((disabled[thread] >> minion & 1) == 0);
-      }
-    }
-  }
-
-  void reset_neighbourhood(unsigned number) {
-    shire_->state.neighbourhoods[number].counters = {};
-    shire_->for_harts(Shire::harts_of_neighbourhood(number), [](MinionHart& hart) {
-      hart.hold_in_reset();
-      hart.minion().state = {};
-      *hart.minion().cache = {};
-    });
-  }
-
-  void reconfigure(std::uint64_t harts) {
-    shire_->for_harts(harts, [](MinionHart& hart) { hart.reconfigure(); });
-  }
-
-  void apply_features() {
-    shire_->state.features_off = features_.get();
-    reconfigure(Shire::kAllHarts);
-    apply_enables();
-  }
-
-  void apply_protection(unsigned neighbourhood) {
-    shire_->state.neighbourhoods[neighbourhood].protection.bits = protection_.get(neighbourhood);
-    reconfigure(Shire::harts_of_neighbourhood(neighbourhood));
-  }
-
-  void interrupt(std::uint64_t harts, Interrupt number, bool level) {
-    shire_->for_harts(harts, [&](MinionHart& hart) { hart.set_interrupt(number, level); });
-  }
-
-  void set_software_interrupts(std::uint64_t harts, bool level) {
-    ipi_trigger_.set(level ? ipi_trigger_.get() | harts : ipi_trigger_.get() & ~harts);
-    interrupt(harts, Interrupt::kMachineSoftware, level);
-  }
-
-  void apply_timer() {
-    shire_->for_harts(Shire::kAllHarts, [this](MinionHart& hart) {
-      const bool targeted = (timer_targets_.get() >> hart.minion().index & 1) != 0;
-      hart.set_interrupt(Interrupt::kMachineTimer, targeted && timer_irq.level());
-    });
-  }
-
-  void redirect(std::uint64_t harts) {
-    shire_->for_harts(harts & redirect_filter_.get(), [this](MinionHart& hart) {
-      hart.redirect(redirect_address_.get(hart.minion().index / kMinionsPerNeighbourhood));
-    });
-  }
-
-  void prefetch_code() {
-    // Harts share their translations, so one of them rechecks for all.
-    if (MinionHart* hart = shire_->hart(0, 0)) hart->recheck_code();
-  }
-
-  void broadcast(std::uint64_t command, unsigned privilege) {
-    constexpr unsigned kShires = 40;
-    constexpr std::uint64_t kRegisterNumbers = 1U << 19;
-    const std::uint64_t offset = (command >> kShires) % kRegisterNumbers * sizeof(std::uint64_t);
-    if (offset == broadcast_.spec().offset) return bus.refuse();  // it would never end
-    const Origin origin = bus.origin();
-    const std::uint64_t data = broadcast_data_.get();
-    bool refused = false;
-    for (const std::uint64_t shire : BitMask{command % (std::uint64_t{1} << kShires)}.members()) {
-      const std::uint64_t address =
-          kSystemRegisterBase + privilege * kPrivilegeStride + (shire << kRegisterShireShift) + offset;
-      if (!out.write(address, std::as_bytes(std::span{&data, 1}), origin).ok) refused = true;
-    }
-    if (refused) bus.refuse();
-  }
-
-  /// Hooks for a register whose stored value `action` applies.
-  RegisterHooks then(void (ShireRegisters::*action)()) {
-    return {.on_write = [this, action](std::uint64_t /*value*/, unsigned /*index*/) { (this->*action)(); }};
-  }
-
-  SystemRegister message_port(const char* name, unsigned port) {
-    return {bus,
-            {name, 0x800 + 0x40 * port, "Sends a message to each hart's port", 0, kReadOnly, kMostMinions * kThreads,
-             kHartStride},
-            {.on_write = [this, port](std::uint64_t message, unsigned hart) {
-              shire_->for_harts(std::uint64_t{1} << hart, [&](MinionHart& to) { to.receive_message(port, message); });
-            }}};
-  }
-
-  SystemRegister code_prefetch(const char* name, std::uint64_t offset) {
-    return {bus,
-            {name, offset, "Fills the instruction cache; reads 1 when that is done", 1, kReadOnly},
-            then(&ShireRegisters::prefetch_code)};
-  }
-
-  IrqInput::Handler line(Interrupt number) {
-    return [this, number](const IrqInput& input) { interrupt(Shire::kAllHarts, number, input.level()); };
   }
 
   Param<unsigned> id{this, "id", 0, "The shire's id", {0, 255}};
@@ -236,20 +116,141 @@ class ShireRegisters final : public Model {
                                {0, 255}};
   Param<std::uint64_t> reset_address{this, "reset_address", kDramBase + 0x1000, "Where its minions start"};
 
-  Chip& chip_ = simulation().service<Chip>();
-  State<Shire> shire_{this, "shared", chip_, *id, IdLayout{*minion_id_bits, *scratchpad_id_bits, *own_shire_id}};
-  State<std::uint64_t> out_of_reset_{this, "out_of_reset"};
+  Chip& chip = simulation().service<Chip>();
+  State<Shire> shire{this, "shared", chip, *id, IdLayout{*minion_id_bits, *scratchpad_id_bits, *own_shire_id}};
 
   RegisterPort bus{
       this, "bus", "System register addresses, without bit 32 and the shire's id", {}, RegisterPort::Gap::kBusError};
   InitiatorPort out{this, "out", "Broadcast writes, by physical address"};
-  Provider<Shire> control{this, "control", "For its minions and its barrier unit", *shire_};
+  Provider<Shire> control{this, "control", "For its minions and its barrier unit", *shire};
   IrqInput external_irq{this, "external_irq", "Every hart's supervisor external interrupt",
                         line(Interrupt::kSupervisorExternal)};
   IrqInput machine_external_irq{this, "machine_external_irq", "Every hart's machine external interrupt",
                                 line(Interrupt::kMachineExternal)};
   IrqInput timer_irq{this, "timer_irq", "The machine timer interrupt of the minions in `timer_targets`",
                      [this](const IrqInput& /*input*/) { apply_timer(); }};
+
+ private:
+  void release(const Start::BareMetal& chosen) {
+    for (const std::size_t minion : chosen.minions.members()) {
+      if (shire->hart(minion, 0) == nullptr) throw InputError{fmt::format("shire {} has no minion {}", *id, minion)};
+    }
+    thread0_disable_.set(~chosen.minions.word(0) & kMinionBits);
+    if (chosen.threads == kThreads) {
+      thread1_disable_.set(thread0_disable_.get());
+    } else {
+      features_.set(shire->state.features_off |= static_cast<unsigned>(Feature::kSecondThread));
+    }
+  }
+
+  void apply_enables() {
+    const std::array disabled{thread0_disable_.get(),
+                              shire->offers(Feature::kSecondThread) ? thread1_disable_.get() : kMinionBits};
+    const std::uint64_t wanted = config_.get() >> kNeighbourhoodEnableShift;
+    for (unsigned number = 0; number < kNeighbourhoods; ++number) {
+      if ((*out_of_reset_ >> number & 1) != 0 && (wanted >> number & 1) == 0) reset_neighbourhood(number);
+    }
+    *out_of_reset_ = wanted;
+    for (unsigned minion = 0; minion < kMostMinions; ++minion) {
+      if ((wanted >> minion / kMinionsPerNeighbourhood & 1) == 0) continue;
+      for (unsigned thread = 0; thread < kThreads; ++thread) {
+        if (MinionHart* hart = shire->hart(minion, thread)) hart->set_enabled((disabled[thread] >> minion & 1) == 0);
+      }
+    }
+  }
+
+  void reset_neighbourhood(unsigned number) {
+    shire->state.neighbourhoods[number].counters = {};
+    shire->for_harts(Shire::harts_of_neighbourhood(number), [](MinionHart& hart) {
+      hart.hold_in_reset();
+      hart.minion().state = {};
+      *hart.minion().cache = {};
+    });
+  }
+
+  void reconfigure(std::uint64_t harts) {
+    shire->for_harts(harts, [](MinionHart& hart) { hart.reconfigure(); });
+  }
+
+  void apply_features() {
+    shire->state.features_off = features_.get();
+    reconfigure(Shire::kAllHarts);
+    apply_enables();
+  }
+
+  void apply_protection(unsigned neighbourhood) {
+    shire->state.neighbourhoods[neighbourhood].protection.bits = protection_.get(neighbourhood);
+    reconfigure(Shire::harts_of_neighbourhood(neighbourhood));
+  }
+
+  void interrupt(std::uint64_t harts, Interrupt number, bool level) {
+    shire->for_harts(harts, [&](MinionHart& hart) { hart.set_interrupt(number, level); });
+  }
+
+  void set_software_interrupts(std::uint64_t harts, bool level) {
+    ipi_trigger_.set(level ? ipi_trigger_.get() | harts : ipi_trigger_.get() & ~harts);
+    interrupt(harts, Interrupt::kMachineSoftware, level);
+  }
+
+  void apply_timer() {
+    shire->for_harts(Shire::kAllHarts, [this](MinionHart& hart) {
+      const bool targeted = (timer_targets_.get() >> hart.minion().index & 1) != 0;
+      hart.set_interrupt(Interrupt::kMachineTimer, targeted && timer_irq.level());
+    });
+  }
+
+  void redirect(std::uint64_t harts) {
+    shire->for_harts(harts & redirect_filter_.get(), [this](MinionHart& hart) {
+      hart.redirect(redirect_address_.get(hart.minion().index / kMinionsPerNeighbourhood));
+    });
+  }
+
+  void prefetch_code() {
+    // Harts share their translations, so one of them rechecks for all.
+    if (MinionHart* hart = shire->hart(0, 0)) hart->recheck_code();
+  }
+
+  void broadcast(std::uint64_t command, unsigned privilege) {
+    constexpr unsigned kShires = 40;
+    constexpr std::uint64_t kRegisterNumbers = 1U << 19;
+    const std::uint64_t offset = (command >> kShires) % kRegisterNumbers * sizeof(std::uint64_t);
+    if (offset == broadcast_.spec().offset) return bus.refuse();  // it would never end
+    const Origin origin = bus.origin();
+    const std::uint64_t data = broadcast_data_.get();
+    bool refused = false;
+    for (const std::uint64_t target : BitMask{command % (std::uint64_t{1} << kShires)}.members()) {
+      const std::uint64_t address =
+          kSystemRegisterBase + privilege * kPrivilegeStride + (target << kRegisterShireShift) + offset;
+      if (!out.write(address, std::as_bytes(std::span{&data, 1}), origin).ok) refused = true;
+    }
+    if (refused) bus.refuse();
+  }
+
+  /// Hooks for a register whose stored value `action` applies.
+  RegisterHooks then(void (ShireRegisters::*action)()) {
+    return {.on_write = [this, action](std::uint64_t /*value*/, unsigned /*index*/) { (this->*action)(); }};
+  }
+
+  SystemRegister message_port(const char* name, unsigned port) {
+    return {bus,
+            {name, 0x800 + 0x40 * port, "Sends a message to each hart's port", 0, kReadOnly, kMostMinions * kThreads,
+             kHartStride},
+            {.on_write = [this, port](std::uint64_t message, unsigned hart) {
+              shire->for_harts(std::uint64_t{1} << hart, [&](MinionHart& to) { to.receive_message(port, message); });
+            }}};
+  }
+
+  SystemRegister code_prefetch(const char* name, std::uint64_t offset) {
+    return {bus,
+            {name, offset, "Fills the instruction cache; reads 1 when that is done", 1, kReadOnly},
+            then(&ShireRegisters::prefetch_code)};
+  }
+
+  IrqInput::Handler line(Interrupt number) {
+    return [this, number](const IrqInput& input) { interrupt(Shire::kAllHarts, number, input.level()); };
+  }
+
+  State<std::uint64_t> out_of_reset_{this, "out_of_reset"};
 
   SystemRegister ipi_trigger_{
       bus,
@@ -262,7 +263,7 @@ class ShireRegisters final : public Model {
   SystemRegister cooperative_{
       bus,
       {"cooperative", 0x4034'0290, "Allows cooperative tensor loads and stores", 0, 1},
-      {.on_write = [this](std::uint64_t value, unsigned /*index*/) { shire_->state.cooperative = (value & 1) != 0; }}};
+      {.on_write = [this](std::uint64_t value, unsigned /*index*/) { shire->state.cooperative = (value & 1) != 0; }}};
   SystemRegister features_{bus,
                            {"features", 0xc034'0000, "A set bit switches a feature of the minions off",
                             static_cast<unsigned>(Feature::kGraphics), 0x3f},
@@ -303,7 +304,7 @@ class ShireRegisters final : public Model {
       kNeighbourhoodStride,
       {"boot_address", 0xc010'0018, "Where the neighbourhood's harts start", *reset_address, kAddressBits},
       {.on_write = [this](std::uint64_t address, unsigned number) {
-        shire_->state.neighbourhoods[number].boot_address = address & ~std::uint64_t{1};
+        shire->state.neighbourhoods[number].boot_address = address & ~std::uint64_t{1};
       }}};
   ReplicatedRegister protection_{
       bus,

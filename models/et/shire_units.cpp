@@ -21,6 +21,11 @@ class BarrierUnit final : public Model, private Barriers {
     if (shire.connected()) shire->barriers = this;
   }
 
+  RegisterPort bus{this, "bus", "The user-level system registers from 0x34_00c0", {}, RegisterPort::Gap::kBusError};
+  Link<Shire> shire{this, "shire", "The shire whose harts it serves", Need::kOptional};
+  Counter arrivals{this, "arrivals", "Arrivals at barriers"};
+  Counter credits{this, "credits", "Credits given to harts"};
+
  private:
   bool arrive(unsigned barrier, unsigned others) override {
     const bool last = counts_.get(barrier) == others;
@@ -40,11 +45,6 @@ class BarrierUnit final : public Model, private Barriers {
   }
 
   static constexpr std::uint64_t kCountBits = 0xff;
-
-  RegisterPort bus{this, "bus", "The user-level system registers from 0x34_00c0", {}, RegisterPort::Gap::kBusError};
-  Link<Shire> shire{this, "shire", "The shire whose harts it serves", Need::kOptional};
-  Counter arrivals{this, "arrivals", "Arrivals at barriers"};
-  Counter credits{this, "credits", "Credits given to harts"};
 
   Register<std::uint64_t> credit_{
       bus,
@@ -97,6 +97,15 @@ class CacheControl final : public Model {
     for (const RegisterSpec& spec : kBankSettings) settings_.emplace_back(bus, kBankStride, spec);
   }
 
+  Param<Bytes> scratchpad_size{
+      this, "scratchpad_size", Bytes{2560 * kKiB}, "Of the L2 scratchpad", {{kSetBytes}, {8 * kMiB}}};
+  RegisterPort bus{this,
+                   "bus",
+                   "System register addresses from 0x30_0000, with their privilege in bits 31:30",
+                   {},
+                   RegisterPort::Gap::kBusError};
+  InitiatorPort scratchpad{this, "scratchpad", "To the scratchpad's memory, for zeroing it"};
+
  private:
   static constexpr std::uint64_t kIdle = 4U << 24;
 
@@ -124,14 +133,6 @@ class CacheControl final : public Model {
     return kIdle;
   }
 
-  Param<Bytes> scratchpad_size{
-      this, "scratchpad_size", Bytes{2560 * kKiB}, "Of the L2 scratchpad", {{kSetBytes}, {8 * kMiB}}};
-  RegisterPort bus{this,
-                   "bus",
-                   "System register addresses from 0x30_0000, with their privilege in bits 31:30",
-                   {},
-                   RegisterPort::Gap::kBusError};
-  InitiatorPort scratchpad{this, "scratchpad", "To the scratchpad's memory, for zeroing it"};
   State<unsigned> zeroing_{this, "zeroing"};
 
   ReplicatedRegister operation_{
