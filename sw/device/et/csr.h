@@ -44,6 +44,7 @@
 #define ET_L1_SCRATCHPAD 0x203
 
 // System registers that user mode reaches, as addresses in shire 0.
+#define ET_ESR_USER_CACHE_OPERATION 0x100300100
 #define ET_ESR_CREDIT_INCREMENT 0x1003400C0
 #define ET_ESR_BARRIERS 0x100340100
 #define ET_ESR_SHIRE_SHIFT 22

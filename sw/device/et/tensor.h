@@ -73,6 +73,19 @@ static inline void et_tensor_store_lines(uint64_t first_line, void* address, uin
                         first_line << 56 | (rows - 1) << 51 | UINT64_C(1) << 48 | (uint64_t)address, stride);
 }
 
+/// Sends on the stores that the shire's L2 is still gathering into whole lines. Wait for kEtTensorStore first.
+/// The firmware does this when a kernel ends.
+static inline void et_tensor_drain_stores(void) {
+  const uint64_t start_draining = 10 << 8 | 1;
+  const uint64_t idle = 4;
+  for (uint64_t bank = 0; bank < 4; ++bank) {
+    volatile uint64_t* operation = et_system_register(ET_ESR_USER_CACHE_OPERATION | bank << 13, ET_OWN_SHIRE);
+    *operation = start_draining;
+    et_fence();
+    while ((*operation >> 24 & 0xFF) != idle) continue;
+  }
+}
+
 enum EtQuantizeStep {
   kEtIntToFloat = 1,
   kEtFloatToInt = 2,

@@ -37,7 +37,7 @@ Assembled assemble(const std::string& source) {
 
 TEST(AssemblerMacros, WhatTheDisassemblerPrintsAssemblesToTheSameText) {
   const riscv::InstructionSet& set = et::minion_instructions();
-  std::mt19937 random{1};  // NOLINT(cert-msc*): seeded, so that a failure repeats
+  std::mt19937 random{1};
   std::vector<std::string> lines;
   std::string source;
   for (const auto& table : et::extension_tables()) {

@@ -11,7 +11,6 @@
 
 #include "et/print.h"
 
-// NOLINTBEGIN(*-vararg, *-array-to-pointer-decay, cert-dcl50-cpp): the subject is a printf
 namespace {
 
 /// Formats with the device's code and with the C library, into `size` bytes, and expects the same text.
@@ -54,7 +53,7 @@ TEST(DeviceFormat, FloatCorners) {
 }
 
 TEST(DeviceFormat, RandomFloatsMatchTheCLibrary) {
-  std::mt19937 random{1};  // NOLINT(cert-msc*): seeded, so that a failure repeats
+  std::mt19937 random{1};
   for (int i = 0; i < 5000; ++i) {
     const double value = std::bit_cast<float>(static_cast<std::uint32_t>(random()));
     expect_like_printf(kRoomy, "%e %g %.9g %f", value, value, value, std::fmod(value, 1e6));
@@ -62,4 +61,3 @@ TEST(DeviceFormat, RandomFloatsMatchTheCLibrary) {
 }
 
 }  // namespace
-// NOLINTEND(*-vararg, *-array-to-pointer-decay, cert-dcl50-cpp)

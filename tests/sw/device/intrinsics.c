@@ -72,6 +72,9 @@ static bool try_tensor(void) {
   et_wait(kEtTensorStore);
   et_tensor_store_lines(1, copy, 64, 1);
   et_wait(kEtTensorStore);
+  et_tensor_drain_stores();
+  et_evict(result, sizeof result, kEtL3);
+  et_evict(copy, sizeof copy, kEtL3);
   CHECK(et_tensor_errors() == 0 && result[0][0] == 8 && result[0][1] == 18 && result[1][1] == 50 && copy[1] == 5);
   return true;
 }

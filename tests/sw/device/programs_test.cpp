@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <cmath>
+#include <cstdlib>
 #include <cstring>
 #include <random>
 #include <string>
@@ -17,15 +18,17 @@ namespace {
 
 using testing::HasSubstr;
 
+std::string program(const char* name) { return fmt::format("{}/{}.elf", PROGRAM_DIR, name); }
+
 TEST(BareMetal, IntrinsicsDoWhatTheySay) {
-  const Outcome run = run_meshvp(
-      {"run", "etsoc1-small", "--elf", PROGRAM_DIR "/intrinsics.elf", "--minions", "0xffffffff", "--threads", "2"});
+  const Outcome run =
+      run_meshvp({"run", "etsoc1-small", "--elf", program("intrinsics"), "--minions", "0xffffffff", "--threads", "2"});
   EXPECT_EQ(run.status, 0) << run;
   EXPECT_THAT(run.out, HasSubstr("passed 1.50\n"));
 }
 
 TEST(BareMetal, ATrapIsPrintedAndFailsTheRun) {
-  const Outcome run = run_meshvp({"run", "etsoc1-small", "--elf", PROGRAM_DIR "/trap.elf"});
+  const Outcome run = run_meshvp({"run", "etsoc1-small", "--elf", program("trap")});
   EXPECT_EQ(run.status, 1) << run;
   EXPECT_THAT(run.out, testing::ContainsRegex("hart 0 trapped at 0x80000.....: cause 30"));
 }
@@ -40,7 +43,7 @@ class Ladder : public testing::TestWithParam<const char*> {
  protected:
   /// Writes a.bin and b.bin, and gives the bytes of their product.
   std::string make_inputs(std::size_t size) {
-    std::mt19937 random{1};  // NOLINT(cert-msc*): seeded, so that a failure repeats
+    std::mt19937 random{1};
     std::uniform_real_distribution<float> value{-1, 1};
     std::vector<float> a(size * size);
     std::vector<float> b(size * size);
@@ -55,9 +58,12 @@ class Ladder : public testing::TestWithParam<const char*> {
     return bytes_of_floats(c);
   }
 
-  void expect_product(const std::string& product, std::vector<std::string> arguments) {
-    arguments.insert(arguments.end(), {"--mode", "fast"});
-    const Outcome run = run_meshvp(arguments, folder_.path());
+  static std::string bare_metal_rung() {
+    return data_directory() / fmt::format("bare_metal/ladder/{}_128.elf", GetParam());
+  }
+
+  void expect_product(const std::string& product, const std::vector<std::string>& command) {
+    const Outcome run = run_program(command, folder_.path());
     ASSERT_EQ(run.status, 0) << run;
     EXPECT_TRUE(folder_.read("c.bin") == product);
   }
@@ -67,16 +73,35 @@ class Ladder : public testing::TestWithParam<const char*> {
 };
 
 TEST_P(Ladder, MultipliesUnderFirmware) {
-  expect_product(make_inputs(256),
-                 {"launch", "etsoc1-small", data_directory() / fmt::format("kernels/ladder/{}.elf", GetParam()),
-                  "--arg", "in:a.bin", "--arg", "in:b.bin", "--arg", "out:262144:c.bin", "--arg", "u64:256"});
+  expect_product(make_inputs(256), {meshvp_program(), "launch", "etsoc1-small", "--mode", "fast",
+                                    data_directory() / fmt::format("kernels/ladder/{}.elf", GetParam()), "--arg",
+                                    "in:a.bin", "--arg", "in:b.bin", "--arg", "out:262144:c.bin", "--arg", "u64:256"});
 }
 
 TEST_P(Ladder, MultipliesOnBareMetal) {
   expect_product(make_inputs(128),
-                 {"run", "etsoc1", "--elf", data_directory() / fmt::format("bare_metal/ladder/{}_128.elf", GetParam()),
-                  "--shires", "0xffffffff", "--minions", "0xffffffff", "--threads", "2", "--load", "0x8100000000,a.bin",
-                  "--load", "0x8101000000,b.bin", "--dump", "0x8102000000,65536,c.bin"});
+                 {meshvp_program(), "run", "etsoc1", "--mode", "fast", "--elf", bare_metal_rung(), "--shires",
+                  "0xffffffff", "--minions", "0xffffffff", "--threads", "2", "--load", "0x8100000000,a.bin", "--load",
+                  "0x8101000000,b.bin", "--dump", "0x8102000000,65536,c.bin"});
+}
+
+TEST_P(Ladder, MultipliesOnTheVendorsEmulator) {
+  const char* emulator = std::getenv("SYS_EMU");
+  if (emulator == nullptr) GTEST_SKIP() << "SYS_EMU does not name the vendor's emulator";
+  std::vector<std::string> command{emulator,        "-sp_dis",
+                                   "-elf_load",     bare_metal_rung(),
+                                   "-shires",       "0xffffffff",
+                                   "-minions",      "0xffffffff",
+                                   "-max_cycles",   "100000000",
+                                   "-file_load",    "0x8100000000,a.bin",
+                                   "-file_load",    "0x8101000000,b.bin",
+                                   "-dump_addr",    "0x8102000000",
+                                   "-dump_size",    "65536",
+                                   "-dump_file",    "c.bin",
+                                   "-l1_scp_check", "-l2_scp_check",
+                                   "-flb_check"};
+  if (std::string_view{GetParam()} != "racy") command.emplace_back("-mem_check");
+  expect_product(make_inputs(128), command);
 }
 
 INSTANTIATE_TEST_SUITE_P(Rungs, Ladder,
