@@ -10,8 +10,8 @@ using std::int16_t, std::int32_t, std::int8_t;
 using Kind = cpu::Access::Kind;
 using Op = Atomic::Op;
 using Scope = Origin::Scope;
-using enum Kind;
-using enum Scope;
+using enum cpu::Access::Kind;
+using enum Origin::Scope;
 
 template <Micro kCode, bool kMasked>
 void load(Translator& t) {
