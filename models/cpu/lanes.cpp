@@ -2,11 +2,14 @@
 
 #include <algorithm>
 #include <cassert>
+#include <tuple>
 
 #include "models/cpu/core.h"
 
 namespace meshvp::cpu {
 namespace {
+
+constexpr std::uint64_t kCacheLine = 64;
 
 constexpr std::uint32_t all_ones_if(bool condition) { return condition ? ~std::uint32_t{0} : 0; }
 
@@ -130,6 +133,12 @@ Flow access_lanes(Core& core, const MicroOp& op, std::uint64_t address) {
   } else {
     for (unsigned lane = 0; lane < kLaneCount && flow == Flow::kNext; ++lane) {
       if (is_active(active, lane)) flow = move(lane * sizeof(std::uint32_t), sizeof(std::uint32_t));
+    }
+    // A vector within one cache line is one access, so its fault names the vector's address and not a lane's.
+    if (flow == Flow::kFault && address % kCacheLine + op.extent() <= kCacheLine) {
+      Region region{};
+      std::ignore =
+          core.resolve({op.is_store() ? Access::Kind::kStore : Access::Kind::kLoad, address, op.extent()}, region);
     }
   }
   if (flow == Flow::kNext && !op.is_store()) {
