@@ -56,7 +56,7 @@ std::uint64_t draw_scalar(const Slot& slot, const Setting& setting, Random& rand
   // With interrupts on, a write to `mie` would let the timer in.
   if (slot.kind == Kind::kStatus) return random.bits() & ~(riscv::status::kMie | riscv::status::kMpie);
   if (slot.kind != Kind::kCsr) return 0;
-  if (slot.number == csr::kTensorMask) return random.bits();
+  if (slot.number == csr::kTensorMask) return random.below(1U << 16);
   if (slot.number == csr::kGscProgress) return random.one_in(16) ? random.below(8) : 0;
   if (slot.number != riscv::csr::kFcsr) return 0;
   // A minion that traps on a reserved mode would leave its partner waiting.

@@ -44,7 +44,7 @@ Code trap_handler(const Setting& s) {
 void store_constant(Code& code, const Setting& s, std::uint64_t address, std::uint64_t value) {
   code.set(s.frame, address);
   code.set(s.scratch, value);
-  code.put("sd", {s.scratch, 0, s.frame});
+  code.put(store_name(s), {s.scratch, 0, s.frame});
 }
 
 void reset_status(Code& code, const Setting& s) {
@@ -167,6 +167,8 @@ Program::Program(const Setting& setting, std::span<const Case> cases)
     text.repeat(setting.passes, test.passes, one_pass(setting, test));
     frames.bytes += test.frames;
   }
+  store_constant(text, setting, frames.address + frames.bytes.size(), ~std::uint64_t{0} >> (64 - target.xlen));
+  frames.bytes.append(target.xlen / 8, 0);
   if (target.minion) {
     constexpr unsigned kValidation0 = 0x8d0;
     text.set(setting.scratch, 0x1feed000);

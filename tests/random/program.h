@@ -22,7 +22,7 @@ struct Program {
   Segment boot;
   Segment code;
   Segment pool;
-  Segment frames;  ///< Those of all cases, in order.
+  Segment frames;  ///< Those of all cases, in order, and then a word that is 0 until the program has reached its end.
 };
 
 }  // namespace meshvp::test

@@ -22,10 +22,14 @@ Run run(const Program& program, Arguments command, const std::string& load_optio
     command.insert(command.end(), {load_option, fmt::format("{:#x},{}", segment->address, name)});
   }
   const Outcome outcome = run_program(command, folder.path());
-  if (outcome.status == 0) return {.frames = folder.read(kDump)};
+  if (outcome.status == 0) {
+    std::string frames = folder.read(kDump);
+    if (frames.size() == program.frames.bytes.size() && frames.back() != 0) return {.frames = std::move(frames)};
+  }
   constexpr std::size_t kTail = 600;
   const std::string output = outcome.out + outcome.err;
-  return {fmt::format("status {}: {}", outcome.status, output.substr(output.size() - std::min(output.size(), kTail)))};
+  return {fmt::format("stopped early with status {}: {}", outcome.status,
+                      output.substr(output.size() - std::min(output.size(), kTail)))};
 }
 
 std::string minion_mask(const Program& program) { return fmt::format("{:#x}", (1U << program.minions) - 1); }

@@ -28,6 +28,9 @@ constexpr std::array<unsigned, 14> kNeverWritten{0x7c0,  // matp
                                                  csr::kTensorLoadL2,
                                                  csr::kTensorStore};
 
+constexpr unsigned kFirstEventSelector = 0x323;
+constexpr unsigned kLastEventSelector = 0x328;
+
 /// The hardware refuses these, but the vendor's emulator runs them in single precision.
 constexpr riscv::Pattern kDoubleMultiplyAdd{"..... 01 ..... ..... ... ..... 100..11"};
 
@@ -86,10 +89,10 @@ class StepMaker {
     if (row_->name == "mret") code.point_past_next(riscv::csr::kMepc, setting_.scratch);
     if (row_->name == "sret") code.point_past_next(riscv::csr::kSepc, setting_.scratch);
     if (row_->name.starts_with("fcvt.ps.sn")) {
-      // The vendor's emulator rounds these in the mode that was used last, so make that `frm`.
-      constexpr int kDynamic = 7;
+      // The vendor's emulator rounds these in the mode that was used last, so make that nearest-even.
+      constexpr int kNearestEven = 0;
       const unsigned other = (full_.rs1() + 1) % 32;
-      code.put("fcvt.s.w", {other, 0, kDynamic});
+      code.put("fcvt.s.w", {other, 0, kNearestEven});
       clobber(kFirstFloat + other);
     }
     return put_word();
@@ -101,6 +104,12 @@ class StepMaker {
     if (!writes || number <= riscv::csr::kFcsr) return put_word();
     if (std::count(kNeverWritten.begin(), kNeverWritten.end(), number) != 0) return false;
     if (any_mode && number == riscv::csr::kSatp) return false;
+    if (number >= kFirstEventSelector && number <= kLastEventSelector) {
+      // The vendor's emulator drops the cycles that event 1 has counted, so only even events are chosen.
+      if (has("zimm") && full_.rs1() % 2 != 0) return false;
+      if (has("rs1")) step_.code.put("andi", {full_.rs1(), full_.rs1(), -2});
+      step_.clobbered |= step_.named;
+    }
     step_.code.read_csr(setting_.scratch, number);
     put_word();
     step_.code.put("csrrw", {kX31, number, setting_.scratch});
