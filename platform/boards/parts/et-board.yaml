@@ -106,5 +106,6 @@ connections:
   - for: n in 8
     do: pcie.dma_irq[n] -> io.dma_irq[n]
 
+elf_bits: 64
 debug_port: loader.in
 roms: [firmware/bootrom.elf]
