@@ -56,7 +56,7 @@ struct AtomicRequest {
 };
 
 /// Takes transactions from any number of initiators.
-class TargetPort : public Port, private tlm::tlm_fw_transport_if<> {
+class TargetPort : public Port, protected tlm::tlm_fw_transport_if<> {
  public:
   struct Handlers {
     /// Adds its latency to the delay, or calls `wait`; then it may be entered again meanwhile.
