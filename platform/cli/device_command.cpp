@@ -33,7 +33,7 @@ host::Result DeviceCommand::boot_and_run(const std::string& board, const Job& jo
   return result;
 }
 
-ExitStatus DeviceCommand::conclude(const host::Result& result) const {
+ExitStatus DeviceCommand::conclude(const host::Result& result, std::list<OutputFile> outputs) const {
   Report report{*board_, result.verdict};
   if (result.launch_status) report.set("launch_status", std::uint64_t{*result.launch_status});
   if (result.launch_status || result.instructions != 0) report.set("instructions", result.instructions);
@@ -45,6 +45,7 @@ ExitStatus DeviceCommand::conclude(const host::Result& result) const {
   std::fflush(stdout);
   if (!result.ok()) fmt::print(stderr, "meshvp: {}\n", result.verdict.message);
   shared_.write_reports(report);
+  for (OutputFile& file : outputs) file.commit();
   return result.verdict.status;
 }
 

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <functional>
+#include <list>
 #include <optional>
 #include <string>
 
 #include "platform/cli/command.h"
 #include "platform/cli/shared_options.h"
+#include "platform/files.h"
 #include "sw/host/device.h"
 
 namespace meshvp::cli {
@@ -20,8 +22,8 @@ class DeviceCommand : public Command {
 
   /// Boots `board` and runs `job`. A board that stops gives a result, and only bad input throws.
   host::Result boot_and_run(const std::string& board, const Job& job);
-  /// Prints the summary and writes the reports.
-  [[nodiscard]] ExitStatus conclude(const host::Result& result) const;
+  /// Prints the summary, writes the reports, and only then commits `outputs`.
+  [[nodiscard]] ExitStatus conclude(const host::Result& result, std::list<OutputFile> outputs = {}) const;
 
  private:
   SharedOptions shared_;

@@ -81,11 +81,10 @@ void KernelArgument::download(host::Device& device) {
   throw host::DeviceError{copied};
 }
 
-void KernelArgument::write_output() {
-  if (output_.empty()) return;
+std::string KernelArgument::take_output() {
   contents_.data.resize(bytes_);
-  if (!contents_.type.empty() && output_.extension() == ".npy") contents_.data = host::encode_npy(contents_);
-  write_file(output_, bytes_of(contents_.data));
+  const bool as_npy = !contents_.type.empty() && output_.extension() == ".npy";
+  return as_npy ? host::encode_npy(contents_) : std::move(contents_.data);
 }
 
 }  // namespace meshvp::cli

@@ -24,8 +24,9 @@ class KernelArgument {
   /// Gives the word that the kernel receives.
   std::uint64_t upload(host::Device& device);
   void download(host::Device& device);
-  /// Writes what was downloaded or, if the kernel never got the buffer, what it would have started with.
-  void write_output();
+  /// The output file's contents: what was downloaded or, if the kernel never got the buffer, what it would have started
+  /// with.
+  std::string take_output();
 
  private:
   [[nodiscard]] bool is_buffer() const { return !input_.empty() || !output_.empty(); }

@@ -29,8 +29,11 @@ class LaunchCommand final : public DeviceCommand {
     const host::Result result = boot_and_run(board_, [&](host::Device& device, const host::LaunchOptions& options) {
       return launch(device, image, options);
     });
-    for (KernelArgument& argument : arguments_) argument.write_output();
-    return conclude(result);
+    std::list<OutputFile> files;
+    for (KernelArgument& argument : arguments_) {
+      if (!argument.output().empty()) files.emplace_back(argument.output()).write(bytes_of(argument.take_output()));
+    }
+    return conclude(result, std::move(files));
   }
 
  private:

@@ -5,3 +5,5 @@ add_library(meshvp_examples OBJECT demo.cpp)
 meshvp_add_sources(meshvp_examples matmul)
 target_link_libraries(meshvp_examples PUBLIC meshvp_host)
 add_dependencies(meshvp_examples meshvp_matmul_kernel)
+
+add_subdirectory(first_program)

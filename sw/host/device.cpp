@@ -154,10 +154,13 @@ Kernel Device::load(const KernelImage& image) {
   // A stripped file has lost the list of its pointers, which are then right only where it was linked.
   const bool relocatable = !elf.relocations().empty();
   if (relocatable || !state_->allocator().allocate_at(base, image.size())) {
-    // Like the vendor's loader, leave a gap in front, so that no kernel comes to rely on its linked address.
-    const Address gap = allocate(image.alignment(), image.alignment());
-    const Verdict placed = attempt([&] { base = allocate(image.size(), image.alignment()); });
-    state_->allocator().free(gap);
+    const Verdict placed = attempt([&] {
+      // Like the vendor's loader, leave a gap in front, so that no kernel comes to rely on its linked address.
+      const Address gap = allocate(image.alignment() + image.size(), image.alignment());
+      state_->allocator().free(gap);
+      base = gap + image.alignment();
+      state_->allocator().allocate_at(base, image.size());
+    });
     if (placed.status != ExitStatus::kPassed) throw InputError{fmt::format("{}: {}", elf.name(), placed.message)};
   }
   if (!relocatable) {

@@ -5,10 +5,11 @@
 #include <algorithm>
 #include <vector>
 
+#include "platform/hart_summary.h"
+
 namespace meshvp::host {
 namespace {
 
-constexpr std::size_t kMostRanges = 4;
 constexpr std::size_t kMostGroups = 12;
 
 struct Group {
@@ -28,19 +29,6 @@ std::string describe_group(const Group& group, const Board& board) {
 }
 
 }  // namespace
-
-std::string name_harts(std::span<const std::uint64_t> harts) {
-  std::string text = harts.size() == 1 ? "hart " : "harts ";
-  for (std::size_t first = 0, ranges = 0; first < harts.size(); ++ranges) {
-    if (ranges == kMostRanges) return text + fmt::format(" and {} more", harts.size() - first);
-    std::size_t last = first;
-    while (last + 1 < harts.size() && harts[last + 1] == harts[last] + 1) ++last;
-    text += fmt::format("{}{}", ranges == 0 ? "" : ", ", harts[first]);
-    if (last != first) text += fmt::format("-{}", harts[last]);
-    first = last + 1;
-  }
-  return text;
-}
 
 std::string describe_faults(std::span<const Fault> faults, const Board& board) {
   std::vector<Group> groups;

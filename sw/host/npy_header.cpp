@@ -51,8 +51,11 @@ NpyItem scalar_item(std::string_view type) {
   const char kind = rest.empty() ? '?' : rest.front();
   rest = rest.substr(0, rest.find('['));
   NpyItem item;
-  if (std::string_view{"biufcmMSUV"}.find(kind) == std::string_view::npos ||
-      std::from_chars(rest.begin() + 1, rest.end(), item.size).ptr != rest.end() || rest.size() == 1) {
+  const auto has_size = [&] {
+    const auto [end, error] = std::from_chars(rest.begin() + 1, rest.end(), item.size);
+    return error == std::errc{} && end == rest.end();
+  };
+  if (std::string_view{"biufcmMSUV"}.find(kind) == std::string_view::npos || !has_size()) {
     throw InputError{fmt::format("its type '{}' is not one of NumPy's", type)};
   }
   std::uint64_t width = checked_size(item.size);

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <linux/pci_regs.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "models/core/sc_time.h"
@@ -104,6 +105,12 @@ void PcieFunction::read(Place place, std::span<std::byte> data) {
 void PcieFunction::write(Place place, std::span<const std::byte> data) {
   if (data.empty() || try_write(bus_address(place), data)) return;
   fail(ExitStatus::kFailed, fmt::format("the device did not take a write to BAR{} + {:#x}", place.bar, place.offset));
+}
+
+Time PcieFunction::patience(Cycles cycles) const {
+  Time longest = Clock{Hertz{500'000'000}}.time(cycles);
+  for (const auto& [name, clock] : board_.summary().clocks) longest = std::max(longest, clock.time(cycles));
+  return longest;
 }
 
 Simulation::Stop PcieFunction::run(Time deadline) {

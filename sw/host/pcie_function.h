@@ -54,6 +54,9 @@ class PcieFunction {
   }
 
   [[nodiscard]] Time now() const { return board_.simulation().now(); }
+  /// A timeout of so many cycles of the board's slowest clock. Firmware waits on fixed timers too, so no clock counts
+  /// as faster than 500 MHz.
+  [[nodiscard]] Time patience(Cycles cycles) const;
   /// Runs the board until an interrupt, the deadline, or a state in which nothing can happen.
   Simulation::Stop run(Time deadline);
   /// Lets time pass, on an idle board too.

@@ -25,6 +25,9 @@ constexpr Place kServiceDirectory{2, ET_BAR2_SERVICE_DIRECTORY};
 constexpr Place kDownloadReport{2, ET_BAR2_DOWNLOAD_REPORT};
 /// The vendor's firmware sends no interrupt when it is ready.
 constexpr Time kPollInterval = 250us;
+// On etsoc1, our firmware boots in under 0.2 million core cycles, and the vendor's in under 6 million.
+constexpr Cycles kOurBootLimit{4'000'000};
+constexpr Cycles kVendorBootLimit{20'000'000};
 
 std::uint32_t crc32(std::span<const std::byte> data) {
   boost::crc_32_type crc;
@@ -69,7 +72,7 @@ std::string describe_refusal(const EtDownloadReport& report) {
 
 class Boot {
  public:
-  explicit Boot(PcieFunction& pcie) : pcie_{pcie}, deadline_{pcie.now() + firmware_patience(pcie.board())} {}
+  Boot(PcieFunction& pcie, Time patience) : pcie_{pcie}, patience_{patience} {}
 
   void download(std::span<const ElfFile> images) {
     wait_for([&] { return peek<std::uint32_t>(kDownloadReport) == kEtDownloadWaiting; },
@@ -174,8 +177,9 @@ class Boot {
 
   template <typename Done, typename Why>
   void wait_for(const Done& done, const Why& why) {
+    const Time deadline = pcie_.now() + patience_;
     for (bool idle = false; !done();) {
-      if (idle || pcie_.now() >= deadline_) {
+      if (idle || pcie_.now() >= deadline) {
         pcie_.fail(ExitStatus::kStuck, fmt::format("the boot did not finish: {}", why()));
       }
       if (pcie_.bridge().take_interrupts() != 0) continue;
@@ -186,7 +190,7 @@ class Boot {
   [[noreturn]] void fail(const std::string& cause) { pcie_.fail(ExitStatus::kFailed, "the boot failed: " + cause); }
 
   PcieFunction& pcie_;
-  Time deadline_;
+  Time patience_;
 };
 
 std::vector<ElfFile> read_our_firmware() {
@@ -222,12 +226,10 @@ EtLayout boot_et_board(PcieFunction& pcie, std::span<const ElfFile> vendor_image
                                  board.summary().file.string(), identity & 0xFFFF, identity >> 16)};
   }
   pcie.enable(bars);
-  Boot boot{pcie};
+  Boot boot{pcie, pcie.patience(vendor_images.empty() ? kOurBootLimit : kVendorBootLimit)};
   if (!our_images.empty()) boot.download(our_images);
   boot.wait_until_ready();
   return boot.read_layout();
 }
-
-Time firmware_patience(const Board& board) { return std::max<Time>(250ms, board.core_clock().time({100'000'000})); }
 
 }  // namespace meshvp::host

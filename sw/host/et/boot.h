@@ -33,7 +33,4 @@ std::vector<ElfFile> read_vendor_firmware(const std::filesystem::path& tree);
 /// The vendor's images go straight to memory, as their fast boot expects. With none, the ROM is sent ours.
 EtLayout boot_et_board(PcieFunction& pcie, std::span<const ElfFile> vendor_images, const PcieFunction::Bars& bars = {});
 
-/// Far longer than either firmware takes to boot or to answer.
-Time firmware_patience(const Board& board);
-
 }  // namespace meshvp::host

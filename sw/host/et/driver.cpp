@@ -24,6 +24,7 @@ using Tag = std::uint16_t;
 /// serves every stream, it cannot fill, and an abort is never stuck behind other work.
 constexpr std::size_t kMostCopies = 4;
 constexpr Cycles kLeastWatchInterval{1'000'000};
+constexpr Cycles kAnswerLimit{50'000'000};
 constexpr Time kPatiencePerByte = 1us;
 
 struct CopyCommand {
@@ -58,6 +59,8 @@ std::string_view copy_failure(std::uint32_t status) {
     default: return "the firmware reported an error";
   }
 }
+
+bool is_own_doing(const Fault& fault) { return fault.cause != EtKernelRecords::kStoppedByHost; }
 
 class EtDriver final : public Driver {
  public:
@@ -118,9 +121,11 @@ class EtDriver final : public Driver {
     Time abort_at = kNever;
     Time overdue = kNever;  ///< Set once the abort is sent.
     std::string deadlock;
+    std::vector<Fault> faults;  ///< Those that the host did not cause come first.
 
     [[nodiscard]] const LaunchOptions& options() const { return std::get<Launch>(operation->request).options; }
     [[nodiscard]] std::uint64_t shires() const { return options().shires->word(0); }
+    [[nodiscard]] bool failed_by_itself() const { return !faults.empty() && is_own_doing(faults.front()); }
     [[nodiscard]] bool aborting() const { return overdue != kNever; }
   };
 
@@ -167,7 +172,7 @@ class EtDriver final : public Driver {
         CopyCommand{{sizeof(CopyCommand), tag, id, 0},
                     {0, running.bus_address + offset, copy.device + running.sent, static_cast<std::uint32_t>(size)}});
     running.sent += size;
-    running.overdue = pcie_.now() + firmware_patience(board_) + static_cast<std::int64_t>(size) * kPatiencePerByte;
+    running.overdue = pcie_.now() + pcie_.patience(kAnswerLimit) + static_cast<std::int64_t>(size) * kPatiencePerByte;
   }
 
   void on_copy_response(Tag tag, std::uint32_t status) {
@@ -205,22 +210,28 @@ class EtDriver final : public Driver {
   void abort_launch() {
     submit(EtSimpleCommand{{sizeof(EtSimpleCommand), fresh_tag(), kEtCommandAbortKernel, 0}, launch_->tag});
     launch_->abort_at = kNever;
-    launch_->overdue = pcie_.now() + firmware_patience(board_);
+    launch_->overdue = pcie_.now() + pcie_.patience(kAnswerLimit);
   }
 
   void on_launch_response(std::uint32_t status) {
     Result result{.launch_status = status};
-    collect(*launch_, result);
     if (status != kEtLaunchDone) {
-      result.faults = records_.take_faults(launch_->shires());
-      result.verdict = judge(*launch_, status, result.faults);
+      take_faults();
+      result.verdict = judge(*launch_, status);
     }
+    collect(*launch_, result);
     launch_->operation->result = std::move(result);
     launch_.reset();
     finished_one_ = true;
   }
 
+  void take_faults() {
+    launch_->faults = records_.take_faults(launch_->shires());
+    std::stable_partition(launch_->faults.begin(), launch_->faults.end(), is_own_doing);
+  }
+
   void collect(const RunningLaunch& launch, Result& result) {
+    result.faults = launch.faults;
     result.instructions = harts_.instructions();
     if (launch.options().printf) result.printed = records_.take_output(launch.shires());
     for (const HartOutput& output : result.printed) {
@@ -228,11 +239,8 @@ class EtDriver final : public Driver {
     }
   }
 
-  Verdict judge(const RunningLaunch& launch, std::uint32_t status, std::vector<Fault>& faults) const {
-    const auto own_doing = [](const Fault& fault) { return fault.cause != EtKernelRecords::kStoppedByHost; };
-    const auto bystanders = std::stable_partition(faults.begin(), faults.end(), own_doing);
-    if (!launch.deadlock.empty() && bystanders == faults.begin()) return {ExitStatus::kStuck, launch.deadlock};
-
+  [[nodiscard]] Verdict judge(const RunningLaunch& launch, std::uint32_t status) const {
+    if (!launch.deadlock.empty() && !launch.failed_by_itself()) return {ExitStatus::kStuck, launch.deadlock};
     std::string headline{launch_failure(status)};
     if (!launch.deadlock.empty()) {
       headline = "the kernel failed, and the host aborted the harts that were left waiting";
@@ -240,7 +248,17 @@ class EtDriver final : public Driver {
       headline += fmt::format(" after {} cycles", limit->count);
     }
     return {ExitStatus::kFailed,
-            fmt::format("{} (launch status {}){}", headline, status, describe_faults(faults, board_))};
+            fmt::format("{} (launch status {}){}", headline, status, describe_faults(launch.faults, board_))};
+  }
+
+  /// No interrupt reaches a hart that waits for a credit. Our firmware sends it one; the vendor's needs a reset.
+  [[noreturn]] void give_up_aborting() {
+    take_faults();
+    if (!launch_->failed_by_itself()) {
+      pcie_.fail(ExitStatus::kStuck, "deadlock: no hart of the kernel can go on, and the firmware cannot abort it");
+    }
+    pcie_.fail(ExitStatus::kFailed, "the kernel failed, and left harts waiting that the firmware cannot abort" +
+                                        describe_faults(launch_->faults, board_));
   }
 
   void take_responses() {
@@ -271,19 +289,17 @@ class EtDriver final : public Driver {
   }
 
   void look_for_trouble(bool idle) {
-    const auto give_up = [&](std::string_view what) {
-      pcie_.fail(ExitStatus::kStuck, fmt::format("deadlock: the firmware did not answer {}", what));
-    };
     for (const auto& [tag, copy] : copies_) {
-      if (idle || pcie_.now() >= copy.overdue) give_up("a copy");
+      if (idle || pcie_.now() >= copy.overdue) pcie_.fail(ExitStatus::kStuck, "the firmware did not answer a copy");
     }
     if (!launch_) return;
+    const auto stalled = [&] { return idle || (copies_.empty() && harts_.stalled()); };
     if (launch_->aborting()) {
-      if (idle || pcie_.now() >= launch_->overdue) give_up("the abort of a kernel");
+      if (stalled() || pcie_.now() >= launch_->overdue) give_up_aborting();
     } else if (launch_->abort_at != kNever) {
       if (idle) pcie_.sleep_until(launch_->abort_at);
       if (pcie_.now() >= launch_->abort_at) abort_launch();
-    } else if (idle || (copies_.empty() && harts_.stalled())) {
+    } else if (stalled()) {
       launch_->deadlock = with_harts(board_, "deadlock: no hart of the kernel can go on");
       abort_launch();
     }

@@ -9,7 +9,7 @@
 
 #include "firmware/abi/kernel.h"
 #include "models/riscv/privileged.h"
-#include "sw/host/fault_report.h"
+#include "platform/hart_summary.h"
 
 namespace meshvp::host {
 namespace {
@@ -133,12 +133,14 @@ std::vector<HartOutput> EtKernelRecords::take_output(std::uint64_t shires) {
     }
   }
   if (!overflowed.empty()) {
-    pcie_.board().simulation().warn(fmt::format("{} printed more than the {} KiB that a hart has; the start is lost",
-                                                name_harts(overflowed), part_bytes_ / kKiB));
+    pcie_.board().simulation().warn(
+        fmt::format("{} filled the {} KiB that each hart has for printf, so earlier text is lost",
+                    name_harts(overflowed), part_bytes_ / kKiB));
   }
   return output;
 }
 
+// A full part starts again, and so leaves older records past `used`.
 bool EtKernelRecords::take_overflow(Address part, std::uint32_t used) {
   const std::uint32_t start = part_bytes_ - kWrapWitnessBytes;
   const std::vector<char> end = read<char>(part + start, kWrapWitnessBytes);
