@@ -1,0 +1,148 @@
+#include "sw/sysemu/card.h"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <sstream>
+#include <string>
+#include <vector>
+
+#include "firmware/abi/commands.h"
+#include "platform/files.h"
+#include "platform/report.h"
+
+namespace meshvp::sysemu {
+namespace {
+
+using namespace std::chrono_literals;
+using Range = boost::icl::interval<std::uint64_t>;
+
+/// How long the host's next access may have to wait.
+constexpr Time kSlice = 20us;
+
+std::string environment(const char* name, const char* otherwise = "") {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : otherwise;
+}
+
+std::vector<std::string> environment_list(const char* name) {
+  std::vector<std::string> items;
+  std::istringstream list{environment(name)};
+  for (std::string item; std::getline(list >> std::ws, item, ';');) {
+    if (!item.empty()) items.push_back(item);
+  }
+  return items;
+}
+
+BoardOptions board_options(const emu::SysEmuOptions& options, std::ofstream& console) {
+  BoardOptions board{.sets = environment_list("MESHVP_SET")};
+  for (const std::string& overlay : environment_list("MESHVP_OVERLAY")) board.overlays.emplace_back(overlay);
+  if (const std::string mode = environment("MESHVP_MODE"); !mode.empty()) {
+    board.simulation.mode = parse_mode(Value{mode, {std::make_shared<const std::string>("MESHVP_MODE")}});
+  }
+  if (options.maxCycles != 0) board.max_cycles = Cycles{options.maxCycles};
+  board.simulation.console = [&console](std::string_view text) { console << text << std::flush; };
+  return board;
+}
+
+std::filesystem::path numbered(std::filesystem::path path, unsigned number) {
+  if (path.empty() || number == 0) return path;
+  return path.replace_filename(fmt::format("{}.{}{}", path.stem().string(), number, path.extension().string()));
+}
+
+/// None stands for our own firmware.
+std::vector<ElfFile> vendor_images(const emu::SysEmuOptions& options) {
+  if (const std::string tree = environment("MESHVP_FIRMWARE"); !tree.empty()) {
+    return tree == "meshvp" ? std::vector<ElfFile>{} : host::read_vendor_firmware(tree);
+  }
+  const std::array paths{options.bootromTrampolineToBL2ElfPath, options.spBL2ElfPath, options.machineMinionElfPath,
+                         options.masterMinionElfPath, options.workerMinionElfPath};
+  std::vector<ElfFile> images;
+  for (const std::string& path : paths) {
+    if (!path.empty()) images.emplace_back(path);
+  }
+  if (!images.empty() && images.size() != paths.size()) {
+    throw InputError{"SysEmuOptions must name all five firmware images, or none"};
+  }
+  return images;
+}
+
+}  // namespace
+
+Card::Card(const emu::SysEmuOptions& options, const host::PcieFunction::Bars& bars,
+           emu::ISysEmu::IHostListener& listener, unsigned number)
+    : listener_{listener},
+      report_{numbered(environment("MESHVP_REPORT"), number)},
+      board_{environment("MESHVP_BOARD", "etsoc1"), board_options(options, console_)},
+      pcie_{board_} {
+  const std::vector<ElfFile> images = vendor_images(options);
+  if (!report_.empty()) check_outputs({&report_, 1});
+  if (!options.logFile.empty()) {
+    console_.open(options.logFile);
+    if (!console_) board_.simulation().warn(fmt::format("{}: cannot write the console there", options.logFile));
+  }
+  pcie_.bridge().serve_memory([this](std::uint64_t address, std::span<std::byte> data, bool is_write) {
+    return serve_dma(address, data, is_write);
+  });
+  try {
+    for (const host::PcieFunction::Place place : host::boot_et_board(pcie_, images, bars).submission_queues) {
+      queues_.try_emplace(pcie_.bus_address(place + offsetof(EtQueueHeader, head)), pcie_, place);
+    }
+  } catch (const host::DeviceError&) {
+    finish();
+    throw;
+  }
+}
+
+void Card::read(std::uint64_t address, std::span<std::byte> data) {
+  if (data.empty() || pcie_.try_read(address, data)) return;
+  throw InputError{fmt::format("nothing answers a read of {} bytes at PCIe address {:#x}", data.size(), address)};
+}
+
+void Card::write(std::uint64_t address, std::span<const std::byte> data) {
+  if (const auto queue = queues_.find(address); queue != queues_.end()) {
+    admit_copies(queue->second.read_up_to(host::message_from<std::uint64_t>(data)));
+  }
+  if (data.empty() || pcie_.try_write(address, data)) return;
+  throw InputError{fmt::format("nothing takes a write of {} bytes at PCIe address {:#x}", data.size(), address)};
+}
+
+void Card::ring(std::uint64_t bar2_offset) { pcie_.write_value<std::uint32_t>({2, bar2_offset}, 1); }
+
+bool Card::run_slice() { return pcie_.run(pcie_.now() + kSlice) != Simulation::Stop::kIdle; }
+
+void Card::finish() {
+  board_.stop();
+  if (report_.empty()) return;
+  const Report report{board_, board_.simulation().verdict().value_or(Verdict{ExitStatus::kPassed, {}})};
+  write_file(report_, bytes_of(report.json()));
+}
+
+void Card::admit_copies(std::span<const std::byte> commands) {
+  while (!commands.empty()) {
+    const auto header = host::message_from<EtMessageHeader>(commands);
+    if (header.size < sizeof header || header.size > commands.size()) return;
+    if (header.id == kEtCommandCopyToDevice || header.id == kEtCommandCopyToHost) {
+      auto& allowed = header.id == kEtCommandCopyToDevice ? readable_ : writable_;
+      for (std::size_t at = sizeof header; at + sizeof(EtCopyEntry) <= header.size; at += sizeof(EtCopyEntry)) {
+        const auto entry = host::message_from<EtCopyEntry>(commands.subspan(at));
+        allowed += Range::right_open(entry.host_bus_address, entry.host_bus_address + entry.size);
+      }
+    }
+    commands = commands.subspan(header.size);
+  }
+}
+
+bool Card::serve_dma(std::uint64_t address, std::span<std::byte> data, bool is_write) {
+  if (!boost::icl::contains(is_write ? writable_ : readable_, Range::right_open(address, address + data.size()))) {
+    return false;
+  }
+  if (is_write) {
+    listener_.memoryWriteFromHost(address, data.size(), data.data());
+  } else {
+    listener_.memoryReadFromHost(address, data.size(), data.data());
+  }
+  return true;
+}
+
+}  // namespace meshvp::sysemu
