@@ -32,35 +32,36 @@ class Nowhere final : public tlm::tlm_fw_transport_if<> {
   unsigned transport_dbg(Payload& /*payload*/) override { return 0; }
 };
 
-/// One access as a payload.
-struct Transaction {
-  Transaction(tlm::tlm_command command, std::uint64_t address, std::span<const std::byte> data, const Origin& from)
-      : origin{payload, from} {
+}  // namespace
+
+/// One access as a payload. Making a payload allocates, so the port keeps one for the next access.
+class InitiatorPort::Transaction {
+  /// Declared first, so that the payload goes back only after its extension is off.
+  struct Loan {
+    ~Loan() { spare = std::move(lent); }
+
+    std::unique_ptr<Payload>& spare;
+    std::unique_ptr<Payload> lent = spare ? std::move(spare) : std::make_unique<Payload>();
+  } loan_;
+
+ public:
+  Transaction(InitiatorPort& port, tlm::tlm_command command, std::uint64_t address, std::span<const std::byte> data,
+              const Origin& from)
+      : loan_{port.spare_payload_}, origin_{payload, from} {
     payload.set_command(command);
     payload.set_address(address);
     payload.set_data_ptr(reinterpret_cast<unsigned char*>(const_cast<std::byte*>(data.data())));
     payload.set_data_length(data.size());
     payload.set_streaming_width(data.size());
+    payload.set_dmi_allowed(false);
+    payload.set_response_status(tlm::TLM_INCOMPLETE_RESPONSE);
   }
 
-  Payload payload;
-  Attached<Origin> origin;
+  Payload& payload = *loan_.lent;
+
+ private:
+  Attached<Origin> origin_;
 };
-
-/// Debug transport may stop short, at the end of a device or of an interleaved line.
-std::size_t debug_transport(tlm::tlm_fw_transport_if<>& target, tlm::tlm_command command, std::uint64_t address,
-                            std::span<const std::byte> data, const Origin& origin) {
-  std::size_t done = 0;
-  while (done < data.size()) {
-    Transaction part{command, address + done, data.subspan(done, std::min(data.size() - done, kGiB)), origin};
-    const unsigned moved = target.transport_dbg(part.payload);
-    if (moved == 0) break;
-    done += moved;
-  }
-  return done;
-}
-
-}  // namespace
 
 /// The library's socket turns non-blocking calls into blocking ones, and knows its one initiator's backward path.
 class TargetPort::Adapter : public tlm_utils::simple_target_socket<TargetPort> {
@@ -128,18 +129,18 @@ Bus::Answer InitiatorPort::transport(Payload& payload) {
 }
 
 Bus::Answer InitiatorPort::read(std::uint64_t address, std::span<std::byte> data, const Origin& origin) {
-  Transaction transaction{tlm::TLM_READ_COMMAND, address, data, origin};
+  const Transaction transaction{*this, tlm::TLM_READ_COMMAND, address, data, origin};
   return transport(transaction.payload);
 }
 
 Bus::Answer InitiatorPort::write(std::uint64_t address, std::span<const std::byte> data, const Origin& origin) {
-  Transaction transaction{tlm::TLM_WRITE_COMMAND, address, data, origin};
+  const Transaction transaction{*this, tlm::TLM_WRITE_COMMAND, address, data, origin};
   return transport(transaction.payload);
 }
 
 Bus::Answer InitiatorPort::modify(std::uint64_t address, std::span<std::byte> old, const Atomic& atomic,
                                   const Origin& origin) {
-  Transaction transaction{tlm::TLM_READ_COMMAND, address, old, origin};
+  const Transaction transaction{*this, tlm::TLM_READ_COMMAND, address, old, origin};
   const Attached<AtomicRequest> request{transaction.payload, {atomic}};
   const Answer answer = transport(transaction.payload);
   if (!answer.ok || request.value.done) return answer;
@@ -149,12 +150,26 @@ Bus::Answer InitiatorPort::modify(std::uint64_t address, std::span<std::byte> ol
   return write(address, std::as_bytes(std::span{&word, 1}).first(old.size()), origin);
 }
 
+// Debug transport may stop short, at the end of a device or of an interleaved line.
+std::size_t InitiatorPort::debug_transport(tlm::tlm_command command, std::uint64_t address,
+                                           std::span<const std::byte> data, const Origin& origin) {
+  std::size_t done = 0;
+  while (done < data.size()) {
+    const Transaction part{*this, command, address + done, data.subspan(done, std::min(data.size() - done, kGiB)),
+                           origin};
+    const unsigned moved = target_->transport_dbg(part.payload);
+    if (moved == 0) break;
+    done += moved;
+  }
+  return done;
+}
+
 std::size_t InitiatorPort::debug_read(std::uint64_t address, std::span<std::byte> data, const Origin& origin) {
-  return debug_transport(*target_, tlm::TLM_READ_COMMAND, address, data, origin);
+  return debug_transport(tlm::TLM_READ_COMMAND, address, data, origin);
 }
 
 std::size_t InitiatorPort::debug_write(std::uint64_t address, std::span<const std::byte> data, const Origin& origin) {
-  return debug_transport(*target_, tlm::TLM_WRITE_COMMAND, address, data, origin);
+  return debug_transport(tlm::TLM_WRITE_COMMAND, address, data, origin);
 }
 
 std::optional<Bus::Direct> InitiatorPort::direct(std::uint64_t address, const Origin& origin) {
@@ -162,7 +177,7 @@ std::optional<Bus::Direct> InitiatorPort::direct(std::uint64_t address, const Or
   auto grant = std::find_if(grants_.begin(), grants_.end(),
                             [address](const Direct& known) { return known.first <= address && address <= known.last; });
   if (grant == grants_.end()) {
-    Transaction query{tlm::TLM_READ_COMMAND, address, {}, origin};
+    const Transaction query{*this, tlm::TLM_READ_COMMAND, address, {}, origin};
     tlm::tlm_dmi dmi;
     const bool granted = target_->get_direct_mem_ptr(query.payload, dmi) && dmi.is_read_allowed();
     if (address < dmi.get_start_address() || address > dmi.get_end_address()) return std::nullopt;

@@ -113,13 +113,18 @@ class InitiatorPort final : public Port, public Bus, private tlm::tlm_bw_transpo
   [[nodiscard]] std::string role() const override { return "initiator"; }
 
  private:
+  class Transaction;
+
   bool drive(Port& other) override;
   tlm::tlm_sync_enum nb_transport_bw(Payload& payload, tlm::tlm_phase& phase, sc_core::sc_time& delay) override;
   void invalidate_direct_mem_ptr(sc_dt::uint64 first, sc_dt::uint64 last) override;
   Answer transport(Payload& payload);
+  std::size_t debug_transport(tlm::tlm_command command, std::uint64_t address, std::span<const std::byte> data,
+                              const Origin& origin);
 
   tlm::tlm_initiator_socket<32, tlm::tlm_base_protocol_types, 1, sc_core::SC_ZERO_OR_MORE_BOUND> socket_;
   tlm::tlm_fw_transport_if<>* target_;
+  std::unique_ptr<Payload> spare_payload_;
   Invalidated invalidated_;
   std::vector<std::function<void()>> listeners_;
   std::vector<Direct> grants_;  ///< A refusal has no host pointer.

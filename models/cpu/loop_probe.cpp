@@ -19,33 +19,34 @@ constexpr std::uint16_t kLongestRest = 1024;
 
 std::uint64_t WatchedWord::present_value() const {
   std::uint64_t present = 0;
-  std::memcpy(&present, host, size);
-  return present;
+  std::memcpy(&present, host, sizeof present);
+  return present & mask;
 }
 
 LoopProbe::LoopProbe(const Core& core) : pc_{core.pc}, registers_{core.registers().begin(), core.registers().end()} {}
 
 void LoopProbe::before_access(const std::byte* host, std::uint64_t address, std::size_t size) {
   accessed_ = true;
-  if (size > sizeof(std::uint64_t)) give_up();
+  const std::byte* aligned = WatchedWord::containing(host);
+  const std::size_t offset = host - aligned;
+  if (offset + size > sizeof(std::uint64_t)) give_up();
   if (busy_) return;
-  const auto overlaps = [&](const WatchedWord& word) {
-    return host < word.host + word.size && word.host < host + size;
-  };
-  touched_ = std::find_if(words_.begin(), words_.end(), overlaps) - words_.begin();
-  if (touched_ == words_.size()) {
-    WatchedWord& word = words_.emplace_back(WatchedWord{host, address, size, 0});
-    word.value = latest_.emplace_back(word.present_value());
-  }
-  const WatchedWord& word = words_[touched_];
-  if (word.host != host || word.size != size || word.present_value() != latest_[touched_]) give_up();
+  const auto same = [aligned](const WatchedWord& word) { return word.host == aligned; };
+  touched_ = std::find_if(words_.begin(), words_.end(), same) - words_.begin();
+  WatchedWord& word = touched_ < words_.size() ? words_[touched_] : words_.emplace_back(WatchedWord{aligned, address});
+  if (word.present_value() != word.latest) give_up();
+
+  const std::uint64_t added = ~std::uint64_t{0} >> (64 - 8 * size) << 8 * offset & ~word.mask;
+  word.mask |= added;
+  word.latest = word.present_value();
+  word.value |= word.latest & added;
 }
 
 void LoopProbe::after_access(bool synchronises) {
   if (busy_) return;
   const std::uint64_t value = words_[touched_].present_value();
   // A stack slot may change and change back, but other harts would see a lock being taken and released.
-  if (std::exchange(latest_[touched_], value) != value && synchronises) give_up();
+  if (std::exchange(words_[touched_].latest, value) != value && synchronises) give_up();
 }
 
 LoopProbe::Finding LoopProbe::after_instruction(const Core& core, std::span<const MicroOp> ops, Flow flow) {
@@ -64,10 +65,10 @@ LoopProbe::Finding LoopProbe::after_instruction(const Core& core, std::span<cons
   }
   if (core.pc != pc_ || std::memcmp(registers.data(), registers_.data(), registers.size()) != 0)
     return Finding::kNotYet;
-  for (std::size_t i = 0; i < words_.size(); ++i) {
-    if (latest_[i] != words_[i].value || words_[i].present_value() != words_[i].value) return Finding::kBusy;
-  }
-  return Finding::kIdle;
+  const auto unchanged = [](const WatchedWord& word) {
+    return word.latest == word.value && word.present_value() == word.value;
+  };
+  return std::all_of(words_.begin(), words_.end(), unchanged) ? Finding::kIdle : Finding::kBusy;
 }
 
 bool LoopSuspicion::after_turn(const Core& core) {

@@ -10,13 +10,17 @@
 
 namespace meshvp::cpu {
 
-/// Memory that an idle loop reads.
+/// Some bytes of an aligned word of host memory, which an idle loop uses.
 struct WatchedWord {
   const std::byte* host;
   std::uint64_t address;  ///< The guest's, for messages.
-  std::size_t size;
-  std::uint64_t value;
+  std::uint64_t mask = 0;
+  std::uint64_t value = 0;   ///< As the loop first found it.
+  std::uint64_t latest = 0;  ///< As it last left it.
 
+  static const std::byte* containing(const std::byte* byte) {
+    return byte - reinterpret_cast<std::uintptr_t>(byte) % sizeof value;
+  }
   [[nodiscard]] std::uint64_t present_value() const;
 };
 
@@ -39,8 +43,7 @@ class LoopProbe {
  private:
   std::uint64_t pc_;
   std::vector<std::byte> registers_;
-  std::vector<WatchedWord> words_;     ///< As the loop first found them.
-  std::vector<std::uint64_t> latest_;  ///< As it last left them.
+  std::vector<WatchedWord> words_;
   std::size_t touched_ = 0;
   unsigned instructions_ = 0;
   bool accessed_ = false;

@@ -17,8 +17,8 @@ void Parking::remove(Core& core) {
 }
 
 void Parking::changed(const std::byte* host, std::size_t size) {
-  // A word that starts a little earlier may reach into these bytes. Waking a core for nothing is harmless.
-  const std::pair<const std::byte*, std::uint32_t> first{host - (sizeof(std::uint64_t) - 1), 0};
+  // The readers may use other bytes of the word, but waking a core for nothing is harmless.
+  const std::pair<const std::byte*, std::uint32_t> first{WatchedWord::containing(host), 0};
   for (auto reader = readers_.lower_bound(first); reader != readers_.end() && reader->first < host + size;
        reader = readers_.lower_bound(first)) {
     cores_.at(reader->second)->unpark();

@@ -32,3 +32,4 @@ connections:
   - uart.irq -> hart.external_irq
 
 debug_port: bus.in
+elf_bits: $xlen
