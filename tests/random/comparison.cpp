@@ -8,7 +8,7 @@
 namespace meshvp::test {
 namespace {
 
-constexpr std::size_t kFrameBytesPerProgram = 8 << 20;
+constexpr std::size_t kFrameBytesPerProgram = 16 << 20;
 constexpr int kRow = 32;
 
 /// Scalars as one number; anything longer as words, lowest first.
@@ -137,6 +137,8 @@ class Inquiry {
 }  // namespace
 
 Finding compare(const Comparison& comparison, const Group& group) {
+  // Translating a case takes longer than running it, so long runs give each more inputs.
+  const unsigned stretch = comparison.instructions > 100'000 ? 4 : 1;
   Finding finding;
   for (std::uint64_t seed = comparison.seed; finding.instructions < comparison.instructions; ++seed) {
     Random random{seed};
@@ -145,6 +147,7 @@ Finding compare(const Comparison& comparison, const Group& group) {
     std::uint64_t total = finding.instructions;
     for (std::size_t bytes = 0; bytes < kFrameBytesPerProgram && total < comparison.instructions;) {
       Case& test = cases.emplace_back(group.draw_case(setting, random));
+      test.passes *= stretch;
       test.draw_frames(setting, random);
       bytes += test.frames.size();
       total += test.checked_instructions(setting);

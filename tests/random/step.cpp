@@ -13,20 +13,24 @@ using riscv::Field;
 using riscv::Unit;
 
 /// CSRs whose writes cannot be undone, or that block or end the program. The tensor groups write the commands.
-constexpr std::array<unsigned, 14> kNeverWritten{0x7c0,  // matp
-                                                 0x7cd,  // minstmask
-                                                 0x7fd,  // lock_sw
-                                                 0x821,  // fcc
-                                                 0x822,  // stall
-                                                 0x8d0,  // validation0
-                                                 0x8d1,  // validation1
-                                                 0x8df,  // lock_va
-                                                 csr::kTensorReduce,
-                                                 csr::kTensorFma,
-                                                 csr::kTensorQuant,
-                                                 csr::kTensorLoad,
-                                                 csr::kTensorLoadL2,
-                                                 csr::kTensorStore};
+constexpr std::array<unsigned, 13> kNeverWritten{
+    0x7c0,  // matp
+    0x7cd,  // minstmask
+    0x7fd,  // lock_sw
+    0x821,  // fcc
+    0x822,  // stall
+    0x8d0,  // validation0
+    0x8d1,  // validation1
+    csr::kTensorReduce,
+    csr::kTensorFma,
+    csr::kTensorQuant,
+    csr::kTensorLoad,
+    csr::kTensorLoadL2,
+    csr::kTensorStore,
+};
+
+/// `prefetch_va`, `evict_va`, `flush_va`, `lock_va` and `unlock_va`.
+constexpr std::array<unsigned, 5> kCacheOperations{0x81f, 0x89f, 0x8bf, 0x8df, 0x8ff};
 
 constexpr unsigned kFirstEventSelector = 0x323;
 constexpr unsigned kLastEventSelector = 0x328;
@@ -110,12 +114,26 @@ class StepMaker {
       if (has("rs1")) step_.code.put("andi", {full_.rs1(), full_.rs1(), -2});
       step_.clobbered |= step_.named;
     }
+    if (has("rs1") && std::count(kCacheOperations.begin(), kCacheOperations.end(), number) != 0) aim_at_frame();
     step_.code.read_csr(setting_.scratch, number);
     put_word();
     step_.code.put("csrrw", {kX31, number, setting_.scratch});
     step_.named.set(kX31);
     step_.result.set(kX31);
     return true;
+  }
+
+  /// Gives a cache operation one line of the frame. A stray address could be a bus error, which the emulator handles
+  /// by abandoning the instruction.
+  void aim_at_frame() {
+    constexpr int kAddressBits = 48;
+    constexpr int kLine = 64;
+    const unsigned command = full_.rs1();
+    step_.code.put("srli", {command, command, kAddressBits});
+    step_.code.put("slli", {command, command, kAddressBits});
+    step_.code.put("or", {command, command, setting_.frame});
+    clobber(command);
+    step_.memory_bytes = kLine;
   }
 
   /// Fills `bytes` with code that counts in the path register and then goes on after them.
