@@ -19,7 +19,8 @@ LAYERS = {
     "firmware/": ("firmware/abi/", "sw/device/"),
     "sw/device/tools/": ("models/core/", "models/cpu/", "models/riscv/", "models/et/"),
     "sw/device/": ("firmware/abi/",),
-    "sw/host/": HOST,
+    "sw/host/": (*HOST, "models/riscv/"),
+    "sw/sysemu/": (*HOST, "sw/host/"),
     "sw/examples/": (*HOST, "sw/host/", "sw/device/"),
 }
 FAMILY_MAY_USE = ("models/core/", "models/cpu/", "models/riscv/")

@@ -30,6 +30,7 @@ host::Result DeviceCommand::boot_and_run(const std::string& board, const Job& jo
     result.verdict = error.verdict();
   }
   board_->stop();
+  if (result.verdict.status == ExitStatus::kBadInput) throw InputError{result.verdict.message};
   return result;
 }
 

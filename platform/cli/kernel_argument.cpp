@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <cstdio>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -84,6 +84,10 @@ void KernelArgument::download(host::Device& device) {
 std::string KernelArgument::take_output() {
   contents_.data.resize(bytes_);
   const bool as_npy = !contents_.type.empty() && output_.extension() == ".npy";
+  if (!as_npy && output_.extension() == ".npy") {
+    fmt::print(stderr, "warning: {} has no type or shape, so it is written raw; read it with numpy.fromfile\n",
+               output_.string());
+  }
   return as_npy ? host::encode_npy(contents_) : std::move(contents_.data);
 }
 

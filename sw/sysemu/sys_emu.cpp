@@ -189,11 +189,13 @@ void ISysEmu::IHostListener::memoryWriteFromHost(std::uint64_t address, std::siz
 /// The cause is already on standard error.
 void ISysEmu::IHostListener::onSysemuFatalError(const std::string& /*error*/) {}
 
+// NOLINTBEGIN(readability-identifier-naming): the parameters keep the names that the interface declares.
 std::unique_ptr<ISysEmu> ISysEmu::create(const SysEmuOptions& options, const std::array<std::uint64_t, 8>& barAddresses,
                                          IHostListener* hostListener) {
   if (hostListener == nullptr) throw Exception{"ISysEmu::create needs a host listener"};
   const meshvp::host::PcieFunction::Bars bars{barAddresses[0], 0, barAddresses[2]};
   return std::make_unique<meshvp::sysemu::SysEmu>(options, bars, *hostListener);
 }
+// NOLINTEND(readability-identifier-naming)
 
 }  // namespace emu
