@@ -52,7 +52,7 @@ class HostRules {
 
 /// A constant in every lane. Volatile keeps it in memory; otherwise GCC spends three instructions on building it.
 template <std::uint32_t kValue>
-inline const volatile Words kEvery{kValue, kValue, kValue, kValue, kValue, kValue, kValue, kValue};
+static const volatile Words kEvery{kValue, kValue, kValue, kValue, kValue, kValue, kValue, kValue};
 
 // A vector must not be passed to code for another instruction set, so AVX2 code uses no function of lanes.h.
 MESHVP_AVX2 inline Words read(const TensorRow& row, std::size_t half) {

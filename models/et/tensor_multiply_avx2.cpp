@@ -28,6 +28,7 @@ struct Dense {
 
 /// Multiplies a block of rows without skipping zero words, and notes in `start` what its sums began with.
 /// Returns the lanes in which some result is zero or a NaN.
+template <std::size_t kRows>
 MESHVP_AVX2 SignedWords fp32_block(const Dense& tiles, unsigned first_row, Tile& start) {
   const TensorRow* a = tiles.a + first_row;
   const TensorRow* b = tiles.b;
@@ -35,19 +36,18 @@ MESHVP_AVX2 SignedWords fp32_block(const Dense& tiles, unsigned first_row, Tile&
   const bool first_pass = tiles.shape.first_pass;
   const unsigned depth = tiles.shape.depth;
 
-  std::array<Words, std::size_t{2} * kBlockRows> sums;
-#pragma GCC unroll 8
+  std::array<Words, 2 * kRows> sums;
+#pragma GCC unroll 12
   for (unsigned n = 0; n < sums.size(); ++n) {
     sums[n] = first_pass ? times(everywhere(a[n / 2][0]), read(b[0], n % 2)) : read(c[n / 2], n % 2);
     write(start[first_row + n / 2], n % 2, sums[n]);
   }
-#pragma GCC unroll 2
   for (std::size_t k = first_pass ? 1 : 0; k < depth; ++k) {
-#pragma GCC unroll 8
+#pragma GCC unroll 12
     for (unsigned n = 0; n < sums.size(); ++n) sums[n] = fused(everywhere(a[n / 2][k]), read(b[k], n % 2), sums[n]);
   }
   SignedWords unusual{};
-#pragma GCC unroll 8
+#pragma GCC unroll 12
   for (unsigned n = 0; n < sums.size(); ++n) {
     write(c[n / 2], n % 2, sums[n]);
     unusual |= SignedWords(_mm256_cmp_ps(Singles(sums[n]), Singles{}, _CMP_EQ_UQ));
@@ -99,7 +99,10 @@ MESHVP_AVX2 std::uint32_t multiply_fp32(const Dense& tiles) {
   const HostRules host{rounding, false};
   alignas(32) Tile start;
   SignedWords unusual{};
-  for (unsigned row = 0; row < rows; row += kBlockRows) unusual |= fp32_block(tiles, row, start);
+  // Twelve sums at once keep the host's multipliers busier than eight do.
+  unsigned done = 0;
+  for (; rows >= 12 && done < 12; done += 6) unusual |= fp32_block<6>(tiles, done, start);
+  for (; done < rows; done += kBlockRows) unusual |= fp32_block<kBlockRows>(tiles, done, start);
   const unsigned status = HostRules::status();
 
   if ((status & (HostRules::kDenormalSeen | HostRules::kUnderflowSeen)) == 0) {
