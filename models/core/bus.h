@@ -25,6 +25,8 @@ class Bus {
   struct Answer {
     bool ok;
     Time done;  ///< When the access completes.
+    Time steady_until{
+        0};  ///< Of a read: before then, another would give the same and do nothing, unless someone writes.
   };
 
   // These start at the simulation's `now`. A target may block them, so they belong in a SystemC thread.

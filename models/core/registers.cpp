@@ -37,12 +37,15 @@ void RegisterPort::transport(Payload& payload, sc_core::sc_time& delay) {
 
   const std::span data{payload.get_data_ptr(), payload.get_data_length()};
   bool reported = false;
+  Time steady = kNever;
   for (std::size_t done = 0; done < data.size();) {
     const std::uint64_t offset = payload.get_address() + done;
     if (RegisterBase* target = find(offset)) {
       origin_ = origin_of(payload);
       refused_ = false;
+      steady_until_ = {};
       done += target->access(offset, data.subspan(done), payload.is_write(), /*hooked=*/true);
+      steady = std::min(steady, steady_until_);
       if (refused_) return payload.set_response_status(tlm::TLM_GENERIC_ERROR_RESPONSE);
       continue;
     }
@@ -51,6 +54,7 @@ void RegisterPort::transport(Payload& payload, sc_core::sc_time& delay) {
     if (payload.is_read()) data[done] = 0;
     ++done;
   }
+  if (auto* steadiness = attached<Steadiness>(payload); steadiness != nullptr && !reported) steadiness->until = steady;
 }
 
 unsigned RegisterPort::debug(Payload& payload) {

@@ -22,6 +22,8 @@ class RegisterPort final : public TargetPort {
   /// For a register's hooks: who makes the present access, and a way to end it with a bus error.
   [[nodiscard]] const Origin& origin() const { return origin_; }
   void refuse() { refused_ = true; }
+  /// For a read hook with no side effect: its value holds until `time`, so a hart that polls need not ask again.
+  void steady_until(Time time) { steady_until_ = time; }
 
  private:
   friend class RegisterBase;
@@ -35,6 +37,7 @@ class RegisterPort final : public TargetPort {
   std::vector<RegisterBase*> registers_;
   Origin origin_;
   bool refused_ = false;
+  Time steady_until_{0};
 };
 
 struct RegisterSpec {

@@ -130,7 +130,10 @@ Bus::Answer InitiatorPort::transport(Payload& payload) {
 
 Bus::Answer InitiatorPort::read(std::uint64_t address, std::span<std::byte> data, const Origin& origin) {
   const Transaction transaction{*this, tlm::TLM_READ_COMMAND, address, data, origin};
-  return transport(transaction.payload);
+  const Attached<Steadiness> steadiness{transaction.payload, {}};
+  Answer answer = transport(transaction.payload);
+  if (owner().simulation().options().dmi) answer.steady_until = steadiness.value.until;
+  return answer;
 }
 
 Bus::Answer InitiatorPort::write(std::uint64_t address, std::span<const std::byte> data, const Origin& origin) {

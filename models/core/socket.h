@@ -55,6 +55,11 @@ struct AtomicRequest {
   bool done = false;
 };
 
+/// Rides on a read, for a target that can tell how long its answer will hold. It is a kind of DMI.
+struct Steadiness {
+  Time until{0};
+};
+
 /// Takes transactions from any number of initiators.
 class TargetPort : public Port, protected tlm::tlm_fw_transport_if<> {
  public:

@@ -46,7 +46,7 @@ Processor::Status Core::status() const {
 }
 
 void Core::transfer(Archive& archive) {
-  archive(pc, budget, float_flags, activity_, start_address_, slice_end_, cycles_not_retiring_, wants_order_);
+  archive(pc, budget, float_flags, activity_, start_address_, slice_end_, cycles_not_retiring_, wish_);
   if (!archive.restoring()) return;
   forget_mappings();
   recheck_code();
@@ -54,7 +54,7 @@ void Core::transfer(Archive& archive) {
 }
 
 bool Core::in_order() {
-  if (has_order_) return true;
+  if (has_bus_) return true;
   if (!scheduler_.is_earliest(*this)) return false;
   simulation_.advance(time());
   return true;
@@ -118,13 +118,15 @@ void Core::run_until(Time limit) {
   const std::uint64_t first_cycle = cycle().count;
   slice_end_ = std::max(first_cycle, clock_.cycle_at(limit).count);
   budget = static_cast<std::int64_t>(slice_end_ - first_cycle);
-  while (budget > 0 && !wants_order_ && !parked_ && look_around()) {
+  wish_ = Wish::kNothing;
+  while (budget > 0 && wish_ == Wish::kNothing && !parked_ && look_around()) {
     settle(probe_ ? step() : code_.run(*this));
   }
 }
 
 void Core::end_turn() {
   scheduled_ = false;
+  steady_read_.size = 0;
   if (activity_ != Activity::kRunning || parked_) return;
   if (!probe_ && suspicion_.after_turn(*this)) {
     probe_ = std::make_unique<LoopProbe>(*this);
@@ -155,16 +157,24 @@ Flow Core::step() {
 }
 
 // The interpreter runs the instruction, so a target that blocks leaves no generated code on the thread's stack.
-void Core::step_in_order() {
-  wants_order_ = false;
+void Core::step_with_bus() {
+  wish_ = Wish::kNothing;
   if (!look_around()) return;
-  has_order_ = true;
+  has_bus_ = true;
   settle(step());
-  has_order_ = false;
+  has_bus_ = false;
+}
+
+void Core::prefetch() const {
+  constexpr std::size_t kHostLine = 64;
+  constexpr std::size_t kRegisterBytes = 448;  // the integer registers and modes, which follow this class
+  const auto* first = reinterpret_cast<const char*>(this);
+  for (std::size_t offset = 0; offset < sizeof(Core) + kRegisterBytes; offset += kHostLine)
+    __builtin_prefetch(first + offset, 1);
 }
 
 void Core::settle(Flow flow) {
-  if (flow == Flow::kRetry) wants_order_ = activity_ == Activity::kRunning;
+  if (flow == Flow::kRetry && wish_ == Wish::kNothing && activity_ == Activity::kRunning) wish_ = Wish::kTurn;
   if (flow != Flow::kFault) return;
   take_fault();
   --budget;  // time passes even if every instruction faults

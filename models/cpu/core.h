@@ -52,7 +52,9 @@ struct Frame {
   std::uint64_t stack_base = 0;   ///< The host's stack, while generated code runs.
   std::uint64_t stack_limit = 0;
   std::uint32_t float_flags = 0;
-  std::uint64_t discard = 0;  ///< A slot for results that nobody wants.
+  std::uint32_t guest_float_control = 0;
+  std::uint32_t host_float_control = 0;  ///< Zero until generated code has put the guest's in its place.
+  std::uint64_t discard = 0;             ///< A slot for results that nobody wants.
   std::uint64_t temporary = 0;
   Lanes temporary_lanes{};
   Lanes denormals{};  ///< Denormal inputs that generated code has seen but not yet flagged.
@@ -71,10 +73,11 @@ struct Access {
 /// Where an allowed access goes, and how far around it ordinary accesses would get the same answer.
 struct Region {
   std::uint64_t physical;
-  std::uint64_t below;   ///< Bytes before the address.
-  std::uint64_t above;   ///< Bytes after it.
-  bool writable = true;  ///< For ordinary stores.
-  bool device = false;   ///< Each access is checked, ordered, and sent over the bus.
+  std::uint64_t below;         ///< Bytes before the address.
+  std::uint64_t above;         ///< Bytes after it.
+  bool writable = true;        ///< For ordinary stores.
+  bool device = false;         ///< Each access is checked, ordered, and sent over the bus.
+  bool takes_atomics = false;  ///< Atomics and every scope are allowed wherever ordinary stores are.
 
   /// Narrows this to the physical addresses `first` to `last`.
   void clip(std::uint64_t first, std::uint64_t last) {
@@ -191,7 +194,7 @@ class Core : public Processor, public Frame {
   virtual void translate(BlockBuilder& builder) = 0;
   /// The integer slots most worth keeping in host registers, best first: ten or more.
   [[nodiscard]] virtual std::vector<Slot> hot_slots() const = 0;
-  /// The registers and modes that instructions change, the integer registers first.
+  /// The registers and modes that instructions change, beginning with 32 words of integer registers.
   [[nodiscard]] virtual std::span<const std::byte> registers() const = 0;
 
  protected:
@@ -212,13 +215,26 @@ class Core : public Processor, public Frame {
   friend class Parking;
   friend class Scheduler;
 
+  /// What the next instruction waits for.
+  enum class Wish : std::uint8_t { kNothing, kTurn, kBus };
+
+  /// A device's answer to a load, which it says will hold for a while. It is kept for one turn at most.
+  struct SteadyRead {
+    std::uint64_t physical = 0;
+    std::size_t size = 0;
+    std::uint64_t value = 0;
+    Time until{0};
+  };
+
   struct View {
     Window window;
+    bool takes_atomics = false;
     std::unique_ptr<std::array<Window, kTlbEntries>> tlb;
   };
 
   void run_until(Time limit);
-  void step_in_order();
+  void step_with_bus();
+  void prefetch() const;
   Flow step();
   void end_turn();
   void end_probe();
@@ -249,14 +265,15 @@ class Core : public Processor, public Frame {
   std::uint64_t slice_end_ = 0;
   std::uint64_t cycles_not_retiring_ = 0;
 
-  std::uint32_t rank_;        ///< Breaks ties in time.
-  bool scheduled_ = false;    ///< In the scheduler's queue, or in its hands.
-  bool wants_order_ = false;  ///< The next instruction waits for its turn.
-  bool has_order_ = false;    ///< It is that turn, and the bus may be used.
-
+  std::uint32_t rank_;      ///< Breaks ties in time.
+  bool scheduled_ = false;  ///< In the scheduler's queue, or in its hands.
+  Wish wish_ = Wish::kNothing;
+  bool has_bus_ = false;  ///< It is this core's turn, and it may block.
+  bool window_takes_atomics_ = false;
   bool parked_ = false;
   LoopSuspicion suspicion_;
   std::unique_ptr<LoopProbe> probe_;  ///< While a loop is examined or parked.
+  SteadyRead steady_read_;
   std::uint64_t last_bus_read_ = 0;
   std::uint32_t repeated_bus_reads_ = 0;
 

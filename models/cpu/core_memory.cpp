@@ -51,12 +51,18 @@ std::size_t Core::peek(std::uint64_t physical, std::span<std::byte> data) {
 }
 
 Flow Core::perform(const Access& access, std::span<std::byte> data, const Atomic* atomic) {
-  if (access.scope == Origin::Scope::kCached && atomic == nullptr) {
-    if (std::byte* host = direct(access.address, access.size, access.kind == Access::Kind::kStore)) {
-      use_host_memory(host, access, data, nullptr);
-      return Flow::kNext;
-    }
+  std::byte* host = nullptr;
+  if (synchronises(access)) {
+    if (!in_order()) return Flow::kRetry;
+    if (window_takes_atomics_) host = window.find(access.address, access.size, /*write=*/true);
+  } else if (access.scope == Origin::Scope::kCached) {
+    host = direct(access.address, access.size, access.kind == Access::Kind::kStore);
   }
+  if (host != nullptr) {
+    use_host_memory(host, access, data, atomic);
+    return Flow::kNext;
+  }
+
   Region region{};
   if (const Flow flow = resolve(access, region); flow != Flow::kNext) return flow;
   if (access.size - 1 <= region.above) return perform_in(region, access, data, atomic);
@@ -71,7 +77,6 @@ Flow Core::perform(const Access& access, std::span<std::byte> data, const Atomic
 }
 
 Flow Core::perform_in(const Region& region, const Access& access, std::span<std::byte> data, const Atomic* atomic) {
-  if (synchronises(access) && !in_order()) return Flow::kRetry;
   const std::optional<Bus::Direct> grant = region.device ? std::nullopt : bus_.direct(region.physical, origin_);
   if (!grant || !covers(*grant, region.physical, access.size) ||
       (!grant->writable && access.kind != Access::Kind::kLoad)) {
@@ -82,7 +87,7 @@ Flow Core::perform_in(const Region& region, const Access& access, std::span<std:
   if (probe_) probe_->before_access(host, access.address, access.size);
   use_host_memory(host, access, data, atomic);
   if (probe_) probe_->after_access(synchronises(access));
-  if (!synchronises(access) && (region.below | region.above) != 0) remember(access, region, *grant);
+  if ((region.below | region.above) != 0) remember(access, region, *grant);
   return Flow::kNext;
 }
 
@@ -105,16 +110,30 @@ void Core::use_host_memory(std::byte* host, const Access& access, std::span<std:
 
 Flow Core::use_bus(std::uint64_t physical, const Access& access, std::span<std::byte> data, const Atomic* atomic) {
   if (probe_) probe_->give_up();
-  if (!has_order_) return Flow::kRetry;
+  const bool load = access.kind == Access::Kind::kLoad;
+  if (load && steady_read_.physical == physical && steady_read_.size == data.size() && time() < steady_read_.until &&
+      in_order()) {
+    std::memcpy(data.data(), &steady_read_.value, data.size());
+    return Flow::kNext;
+  }
+  if (!has_bus_) {
+    wish_ = Wish::kBus;
+    return Flow::kRetry;
+  }
   if (access.kind != Access::Kind::kStore) {
     repeated_bus_reads_ = std::exchange(last_bus_read_, physical) == physical ? repeated_bus_reads_ + 1 : 0;
   }
   scheduler_.expect_blocking();
   Origin origin = origin_;
   origin.scope = access.scope;
-  const Bus::Answer answer = atomic != nullptr                    ? bus_.modify(physical, data, *atomic, origin)
-                             : access.kind == Access::Kind::kLoad ? bus_.read(physical, data, origin)
-                                                                  : bus_.write(physical, data, origin);
+  const Bus::Answer answer = atomic != nullptr ? bus_.modify(physical, data, *atomic, origin)
+                             : load            ? bus_.read(physical, data, origin)
+                                               : bus_.write(physical, data, origin);
+  steady_read_ = {physical, 0, 0, answer.steady_until};
+  if (answer.ok && load && data.size() <= sizeof steady_read_.value) {
+    steady_read_.size = data.size();
+    std::memcpy(&steady_read_.value, data.data(), data.size());
+  }
   if (answer.ok) return Flow::kNext;
   if (access.kind != Access::Kind::kStore) std::fill(data.begin(), data.end(), std::byte{});
   return bus_error(access, physical);
@@ -128,6 +147,7 @@ void Core::remember(const Access& access, Region region, const Bus::Direct& gran
   View& view = views_[origin_.privilege];
   if (found.write_size > view.window.write_size) {
     view.window = found;
+    view.takes_atomics = region.takes_atomics;
   } else if (view.window.find(access.address, 1, false) == nullptr) {
     if (!view.tlb) view.tlb = std::make_unique<std::array<Window, kTlbEntries>>();
     (*view.tlb)[(access.address >> kPageBits) % kTlbEntries] = found;
@@ -139,6 +159,7 @@ void Core::set_view(unsigned view) {
   origin_.privilege = view;
   // A probe must see every access, so it gets no windows.
   window = probe_ ? Window{} : views_[view].window;
+  window_takes_atomics_ = views_[view].takes_atomics;
   window_span = window.write_size - std::min(window.write_size, kWindowMargin);
   tlb = views_[view].tlb && !probe_ ? views_[view].tlb->data() : kEmptyTlb.data();
 }

@@ -1,7 +1,9 @@
 #include "models/cpu/loop_probe.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cassert>
 #include <cstring>
 #include <utility>
 
@@ -76,14 +78,14 @@ bool LoopSuspicion::after_turn(const Core& core) {
     --rest_;
     return false;
   }
+  std::array<std::uint64_t, kFingerprintWords> words{};
   const std::span<const std::byte> registers = core.registers();
-  std::uint64_t fingerprint = core.pc;
-  for (std::size_t i = 0; i < std::min(kFingerprintWords, registers.size() / sizeof fingerprint); ++i) {
-    std::uint64_t word = 0;
-    std::memcpy(&word, &registers[i * sizeof word], sizeof word);
-    fingerprint = std::rotl(fingerprint, 5) + word;
-  }
-  if (fingerprint == fingerprint_) return true;
+  assert(registers.size() >= sizeof words);
+  std::memcpy(words.data(), registers.data(), sizeof words);
+  std::array<std::uint64_t, 4> sums{core.pc};
+  for (std::size_t i = 0; i < words.size(); ++i) sums[i % sums.size()] += words[i];
+  const std::uint64_t fingerprint = sums[0] + std::rotl(sums[1], 13) + std::rotl(sums[2], 29) + std::rotl(sums[3], 47);
+  if (fingerprint == std::exchange(previous_, fingerprint) || fingerprint == fingerprint_) return true;
   if (++age_ >= lifetime_) {
     fingerprint_ = fingerprint;
     age_ = 0;

@@ -57,6 +57,7 @@ class LoopSuspicion {
   void note(LoopProbe::Finding finding);
 
  private:
+  std::uint64_t previous_ = 0;
   std::uint64_t fingerprint_ = 0;
   std::uint16_t age_ = 0;
   std::uint16_t lifetime_ = 1;  ///< Of a fingerprint, in turns. It doubles, to catch loops of several turns.

@@ -32,12 +32,13 @@ Scheduler::~Scheduler() = default;
 
 std::uint32_t Scheduler::enrol(Core& core) {
   cores_.push_back(&core);
+  queue_.reserve(cores_.size());
   return cores_.size() - 1;
 }
 
 void Scheduler::enqueue(Core& core) {
   core.scheduled_ = true;
-  queue_.push({core.time(), core.rank_});
+  queue_.set({core.time(), core.rank_});
   rouse();
 }
 
@@ -46,8 +47,8 @@ void Scheduler::rouse() {
 }
 
 bool Scheduler::is_earliest(const Core& core) const {
-  const Turn turn{core.time(), core.rank_};
-  return (queue_.empty() || queue_.top() > turn) && turn.time < simulation_.horizon();
+  const TurnQueue::Turn turn{core.time(), core.rank_};
+  return turn.before(queue_.top()) && turn.time < simulation_.horizon();
 }
 
 void Scheduler::expect_blocking() {
@@ -69,19 +70,21 @@ void Scheduler::add_worker() {
       threads.leader = &self;
       // The new thread is runnable at once, so it is a spare before any core gets a turn.
       if (threads.spares.empty()) add_worker();
-      lead(self);
+      while (threads.leader == &self) {
+        await_turn();
+        take_turn(self);
+      }
     }
   });
 }
 
 void Scheduler::await_turn() {
   Threads& threads = *threads_;
-  const auto next_turn = [this] { return queue_.empty() ? kNever : queue_.top().time; };
-  while (next_turn() >= simulation_.horizon()) {
+  while (queue_.top().time >= simulation_.horizon()) {
     parking_.scan();
-    if (next_turn() < simulation_.horizon()) break;
+    if (queue_.top().time < simulation_.horizon()) break;
     // Any event may write to memory, so while loops are parked, look again after each.
-    const Time until = parking_.empty() ? next_turn() : simulation_.horizon();
+    const Time until = parking_.empty() ? queue_.top().time : simulation_.horizon();
     threads.asleep = true;
     if (until == kNever) {
       sc_core::wait(threads.queue_changed);
@@ -93,34 +96,36 @@ void Scheduler::await_turn() {
   }
 }
 
-void Scheduler::lead(Worker& self) {
+void Scheduler::step(Core& core, const Worker& self) {
+  core.step_with_bus();
   Threads& threads = *threads_;
-  while (threads.leader == &self) {
-    await_turn();
-    const Turn turn = queue_.top();
-    queue_.pop();
-    Core& core = *cores_[turn.rank];
-    simulation_.advance(turn.time);
+  if (threads.leader == &self && threads.vacant) {
+    threads.vacant = false;
+    threads.spares.back()->call.cancel();
+  }
+  core.catch_up(simulation_.now());
+}
 
-    const Time limit = turn.time + std::min(core.clock().time(simulation_.options().quantum), kNever - turn.time);
+void Scheduler::take_turn(Worker& self) {
+  const TurnQueue::Turn turn = queue_.top();
+  queue_.pop();
+  Core& core = *cores_[turn.rank];
+  // Thousands of cores do not fit the host's caches, and a turn is often a few instructions.
+  cores_[queue_.top().rank]->prefetch();
+  simulation_.advance(turn.time);
+  const Time limit = turn.time + std::min(core.clock().time(simulation_.options().quantum), kNever - turn.time);
 
-    if (core.wants_order_) {
-      core.step_in_order();
-      if (threads.leader == &self && threads.vacant) {
-        threads.vacant = false;
-        threads.spares.back()->call.cancel();
-      }
-      core.catch_up(simulation_.now());
-    }
-    if (threads.leader == &self) {
-      // A core with no rival stops at the next event, so that it sees interrupts on time.
-      core.run_until(queue_.empty() ? std::min(limit, simulation_.horizon()) : limit);
-    }
-    core.end_turn();
-    if (turn.time >= next_scan_ && threads.leader == &self) {
-      parking_.scan();
-      next_scan_ = limit;
-    }
+  do {
+    if (core.wish_ == Core::Wish::kBus) step(core, self);
+    if (threads_->leader != &self) break;
+    // A core with no rival stops at the next event, so that it sees interrupts on time.
+    core.run_until(queue_.top().time == kNever ? std::min(limit, simulation_.horizon()) : limit);
+  } while (core.wish_ == Core::Wish::kBus && core.in_order());
+  core.end_turn();
+
+  if (turn.time >= next_scan_) {
+    parking_.scan();
+    next_scan_ = limit;
   }
 }
 

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <memory>
-#include <queue>
 #include <vector>
 
 #include "models/core/simulation.h"
 #include "models/cpu/parking.h"
+#include "models/cpu/turn_queue.h"
 
 namespace meshvp::cpu {
 
@@ -16,7 +15,7 @@ class Core;
 /// Runs a board's cores in slices, earliest first, and returns to the SystemC kernel only when an event is due.
 ///
 /// One SystemC thread leads. If a target blocks it in the middle of an access, a spare thread takes the lead, so only
-/// the core that made the access waits. That never happens inside generated code: see Core::step_in_order.
+/// the core that made the access waits. That never happens inside generated code: see Core::step_with_bus.
 class Scheduler {
  public:
   explicit Scheduler(Simulation& simulation);
@@ -34,23 +33,18 @@ class Scheduler {
   [[nodiscard]] Parking& parking() { return parking_; }
 
  private:
-  struct Turn {
-    Time time;
-    std::uint32_t rank;
-
-    bool operator>(const Turn& other) const { return time != other.time ? time > other.time : rank > other.rank; }
-  };
   struct Threads;
   struct Worker;
 
   void add_worker();
-  void lead(Worker& self);
   void await_turn();
+  void take_turn(Worker& self);
+  void step(Core& core, const Worker& self);
   void rouse();
 
   Simulation& simulation_;
   std::vector<Core*> cores_;
-  std::priority_queue<Turn, std::vector<Turn>, std::greater<>> queue_;
+  TurnQueue queue_;
   Parking parking_;
   Time next_scan_{0};
   std::unique_ptr<Threads> threads_;

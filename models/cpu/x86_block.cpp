@@ -25,6 +25,7 @@ BlockEmitter::Entry BlockEmitter::emit() {
 
   as_.align(16);
   const Code entry = as_.getCurr();
+  enter_float_mode();
   load_cached_vectors(/*all=*/false);
   registers_.enter();
   loop_head_ = as_.getCurr();

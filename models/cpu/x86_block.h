@@ -113,6 +113,7 @@ class BlockEmitter {
   void write_lane_signs(const MicroOp& op);
 
   // Floats: x86_float.cpp.
+  void enter_float_mode();
   [[nodiscard]] bool host_can_compute(const MicroOp& op) const;
   void write_float(const MicroOp& op, bool masked);
   void write_arithmetic(const MicroOp& op, const Ymm& a, const Ymm& b, const Ymm& c);

@@ -23,6 +23,22 @@ bool is_arithmetic(Micro code) { return code >= Micro::kFloatAdd && code <= Micr
 
 }  // namespace
 
+// Changing MXCSR is slow, so only a block that computes with floats does it, once for each entry to generated code.
+void BlockEmitter::enter_float_mode() {
+  const auto is_float = [](const MicroOp& op) { return op.computes_lanes() && op.code >= Micro::kFloatAdd; };
+  if (std::none_of(block_.ops.begin(), block_.ops.end(), is_float)) return;
+  as_.mov(eax, as_.field(&Frame::host_float_control));
+  as_.test(eax, eax);
+  const Jump first = as_.jump_if(Test::kEqual);
+  const Code resume = as_.getCurr();
+  as_.switch_stream();
+  as_.land(first);
+  as_.vstmxcsr(as_.field(&Frame::host_float_control));
+  as_.vldmxcsr(as_.field(&Frame::guest_float_control));
+  as_.jmp(resume);
+  as_.switch_stream();
+}
+
 bool BlockEmitter::host_can_compute(const MicroOp& op) const {
   if (op.code < Micro::kFloatAdd) {
     return !op.scalar || op.code == Micro::kLaneMove || op.code == Micro::kLaneCopySign ||

@@ -5,6 +5,7 @@
 #include <xmmintrin.h>
 
 #include <unordered_map>
+#include <utility>
 
 #include "models/cpu/interpreter.h"
 #include "models/cpu/x86_block.h"
@@ -38,7 +39,7 @@ void collect_flags(Core& core, std::uint32_t next) {
 
 Flow call_out(Core& core, const MicroOp& op) {
   if (op.code != Micro::kCollectFlags) return execute(core, op);
-  collect_flags(core, control_word(core));
+  if (core.host_float_control != 0) collect_flags(core, core.guest_float_control);
   return Flow::kNext;
 }
 
@@ -57,10 +58,9 @@ class X86Generator final : public Generator {
 
   Exit run(Core& core, const void* native) override {
     const auto enter = reinterpret_cast<Exit (*)(Core*, const void*)>(assembler_.executable(assembler_.stubs.enter));
-    const std::uint32_t host = _mm_getcsr();
-    if (const std::uint32_t guest = control_word(core); guest != host) _mm_setcsr(guest);
+    core.guest_float_control = control_word(core);
     const Exit exit = enter(&core, native);
-    collect_flags(core, host);
+    if (core.host_float_control != 0) collect_flags(core, std::exchange(core.host_float_control, 0));
     return exit;
   }
 

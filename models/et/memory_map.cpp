@@ -65,6 +65,7 @@ bool allow_in(std::uint64_t base, std::span<const Zone> zones, const Access& acc
 }
 
 bool allow_dram(Protection protection, const Access& access, Privilege privilege, Region& region) {
+  region.takes_atomics = true;
   const Modes os_users = protection.closes_os_box() ? kNobody : kAnybody;
   if (!protection.secure()) {
     const std::array zones{Zone{8 * kMiB, kM, kM, kM}, Zone{4 * kGiB, os_users, os_users, os_users},

@@ -33,6 +33,12 @@ class MachineTimer final : public Model {
  private:
   [[nodiscard]] std::uint64_t mtime() const { return ticks_at(tick_, now()) + *adjustment_; }
 
+  std::uint64_t read_mtime() {
+    const std::uint64_t ticks = ticks_at(tick_, now());
+    bus.steady_until(tick_.time(Cycles{ticks + 1}));
+    return ticks + *adjustment_;
+  }
+
   void write_mtime(std::uint32_t value, unsigned half) {
     const unsigned shift = 32 * half;
     const std::uint64_t old = mtime();
@@ -58,7 +64,7 @@ class MachineTimer final : public Model {
   // Two halves, so that a 32-bit hart's write to one leaves the other running.
   Register<std::uint32_t> mtime_{bus,
                                  {.name = "mtime", .offset = *mtime_offset, .help = "The time: low, high", .count = 2},
-                                 {.on_read = [this](unsigned half) { return mtime() >> 32 * half; },
+                                 {.on_read = [this](unsigned half) { return read_mtime() >> 32 * half; },
                                   .on_write = [this](auto value, unsigned half) { write_mtime(value, half); }}};
   Register<std::uint64_t> mtimecmp_{bus,
                                     {.name = "mtimecmp",

@@ -86,7 +86,7 @@ InstructionTable system_instructions();   ///< Zicsr, Zifencei and the privilege
 class InstructionSet {
  public:
   /// A family's rows hide any standard row that matches the same word.
-  explicit InstructionSet(std::initializer_list<InstructionTable> family = {});
+  InstructionSet(std::initializer_list<InstructionTable> family);
 
   /// Takes a 32-bit word; null if it is no instruction.
   [[nodiscard]] const Instruction* decode(std::uint32_t word) const;

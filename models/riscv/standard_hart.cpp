@@ -19,7 +19,7 @@ constexpr std::uint64_t extensions(std::string_view letters) {
 }
 
 const Traits& standard_traits(unsigned xlen) {
-  static const InstructionSet kInstructions;
+  static const InstructionSet kInstructions({});
   static const Traits kRv32{.instructions = &kInstructions, .xlen = 32, .misa = 1U << 30 | extensions("IMFCSU")};
   static const Traits kRv64{.instructions = &kInstructions, .xlen = 64, .misa = 1UL << 63 | extensions("IMFCSU")};
   return xlen == 32 ? kRv32 : kRv64;

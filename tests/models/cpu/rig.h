@@ -84,7 +84,7 @@ class RigCore final : public Core {
     set_context({}, rounding);
   }
 
-  std::array<std::uint64_t, 16> x{};
+  std::array<std::uint64_t, 32> x{};
   std::array<std::uint64_t, 2> m{};
   std::array<Lanes, 16> v{};
   unsigned faults = 0;
