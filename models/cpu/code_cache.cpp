@@ -139,7 +139,7 @@ Flow CodeCache::run(Core& core) {
 
 CodeCache::Instruction CodeCache::instruction_at_pc(Core& core) {
   Instruction ops;
-  const Block* block = find(core, prepare(core));
+  const Block* block = block_at_pc(core);
   if (block == nullptr) return ops;
   for (const MicroOp& op : block->ops) {
     if (op.pc != core.pc) break;

@@ -24,6 +24,8 @@ class CodeCache {
 
   /// Runs the core until its budget is spent, or an instruction ends otherwise than with kNext.
   Flow run(Core& core);
+  /// Null if the fetch faults.
+  const Block* block_at_pc(Core& core) { return find(core, prepare(core)); }
   /// The operations of one instruction, ending in a jump; none if the fetch faults. They are a copy, since other
   /// cores may drop the block while the instruction waits for a target.
   Instruction instruction_at_pc(Core& core);

@@ -31,10 +31,10 @@ Core::~Core() = default;
 
 Processor::Status Core::status() const {
   constexpr std::uint32_t kPolling = 100;
-  Status status{origin_.hart, parked_ ? Activity::kBlocked : activity_, start_address_.value_or(pc)};
-  if (parked_) {
+  Status status{origin_.hart, parked_ != nullptr ? Activity::kBlocked : activity_, start_address_.value_or(pc)};
+  if (parked_ != nullptr) {
     std::vector<std::uint64_t> addresses;
-    for (const WatchedWord& word : probe_->words()) addresses.push_back(word.address);
+    for (const IdleLoop::Word& word : parked_->loop.words()) addresses.push_back(word.address);
     status.waiting_for = addresses.empty() ? "an interrupt, in an endless loop"
                                            : fmt::format("a change in memory at {:#x}", fmt::join(addresses, ", "));
   } else if (activity_ != Activity::kRunning) {
@@ -61,7 +61,6 @@ bool Core::in_order() {
 }
 
 void Core::start(std::uint64_t address) {
-  if (probe_) probe_->give_up();
   start_address_ = address;  // not the PC itself, which an instruction in progress may yet write
   resume();
 }
@@ -77,15 +76,11 @@ void Core::wake() {
 }
 
 void Core::unpark() {
-  if (!parked_) return;
-  parked_ = false;
-  scheduler_.parking().remove(*this);
-  end_probe();
-  resume();
+  if (parked_ != nullptr) resume();
 }
 
 void Core::resume() {
-  unpark();
+  if (parked_ != nullptr) scheduler_.parking().release(*this);
   activity_ = Activity::kRunning;
   if (scheduled_) return;
   catch_up(simulation_.now());
@@ -119,41 +114,28 @@ void Core::run_until(Time limit) {
   slice_end_ = std::max(first_cycle, clock_.cycle_at(limit).count);
   budget = static_cast<std::int64_t>(slice_end_ - first_cycle);
   wish_ = Wish::kNothing;
-  while (budget > 0 && wish_ == Wish::kNothing && !parked_ && look_around()) {
-    settle(probe_ ? step() : code_.run(*this));
-  }
+  while (budget > 0 && wish_ == Wish::kNothing && look_around()) settle(code_.run(*this));
 }
 
 void Core::end_turn() {
   scheduled_ = false;
   steady_read_.size = 0;
-  if (activity_ != Activity::kRunning || parked_) return;
-  if (!probe_ && suspicion_.after_turn(*this)) {
-    probe_ = std::make_unique<LoopProbe>(*this);
-    set_view(origin_.privilege);
+  atomics_in_turn_ = 0;
+  if (activity_ != Activity::kRunning) return;
+  const std::size_t reach =
+      wish_ != Wish::kBus ? suspicion_.after_turn(pc, wish_ == Wish::kTurn, integer_registers()) : 0;
+  if (reach != 0) {
+    if (!look_around()) return;  // an interrupt that is pending already would not end the parking
+    suspicion_.note(scheduler_.parking().try_to_park(*this, reach));
   }
-  scheduler_.enqueue(*this);
+  if (parked_ == nullptr) scheduler_.enqueue(*this);
 }
 
-void Core::end_probe() {
-  probe_.reset();
-  set_view(origin_.privilege);
-}
-
-Flow Core::step() {
-  const CodeCache::Instruction instruction = code_.instruction_at_pc(*this);
-  const std::span<const MicroOp> ops{instruction.data(), instruction.size()};
-  const Flow flow = ops.empty() ? Flow::kFault : interpret(*this, ops);
-  const LoopProbe::Finding finding = probe_ ? probe_->after_instruction(*this, ops, flow) : LoopProbe::Finding::kNotYet;
-  if (finding == LoopProbe::Finding::kNotYet) return flow;
-  suspicion_.note(finding);
-  if (finding == LoopProbe::Finding::kIdle) {
-    parked_ = true;
-    scheduler_.parking().add(*this);
-  } else {
-    end_probe();
-  }
-  return flow;
+const Block* Core::block_at(std::uint64_t address) {
+  const std::uint64_t own = std::exchange(pc, address);
+  const Block* block = code_.block_at_pc(*this);
+  pc = own;
+  return block;
 }
 
 // The interpreter runs the instruction, so a target that blocks leaves no generated code on the thread's stack.
@@ -161,7 +143,8 @@ void Core::step_with_bus() {
   wish_ = Wish::kNothing;
   if (!look_around()) return;
   has_bus_ = true;
-  settle(step());
+  const CodeCache::Instruction ops = code_.instruction_at_pc(*this);
+  settle(ops.empty() ? Flow::kFault : interpret(*this, {ops.data(), ops.size()}));
   has_bus_ = false;
 }
 

@@ -16,12 +16,13 @@
 #include "models/core/processor.h"
 #include "models/core/simulation.h"
 #include "models/cpu/block.h"
-#include "models/cpu/loop_probe.h"
+#include "models/cpu/loop_suspicion.h"
 
 namespace meshvp::cpu {
 
 class CodeCache;
 class Scheduler;
+struct ParkedLoop;
 
 /// Guest addresses that lie in host memory.
 struct Window {
@@ -77,7 +78,7 @@ struct Region {
   std::uint64_t above;         ///< Bytes after it.
   bool writable = true;        ///< For ordinary stores.
   bool device = false;         ///< Each access is checked, ordered, and sent over the bus.
-  bool takes_atomics = false;  ///< Atomics and every scope are allowed wherever ordinary stores are.
+  bool takes_atomics = false;  ///< Aligned atomics and every scope are allowed wherever ordinary stores are.
 
   /// Narrows this to the physical addresses `first` to `last`.
   void clip(std::uint64_t first, std::uint64_t last) {
@@ -194,8 +195,7 @@ class Core : public Processor, public Frame {
   virtual void translate(BlockBuilder& builder) = 0;
   /// The integer slots most worth keeping in host registers, best first: ten or more.
   [[nodiscard]] virtual std::vector<Slot> hot_slots() const = 0;
-  /// The registers and modes that instructions change, beginning with 32 words of integer registers.
-  [[nodiscard]] virtual std::span<const std::byte> registers() const = 0;
+  [[nodiscard]] virtual std::span<const std::uint64_t, LoopSuspicion::kRegisters> integer_registers() const = 0;
 
  protected:
   /// The context must tell rounding modes apart. A helper that changes any of these returns kLeave or kJumped.
@@ -212,6 +212,7 @@ class Core : public Processor, public Frame {
 
  private:
   friend class CodeCache;
+  friend class IdleLoop;
   friend class Parking;
   friend class Scheduler;
 
@@ -235,14 +236,18 @@ class Core : public Processor, public Frame {
   void run_until(Time limit);
   void step_with_bus();
   void prefetch() const;
-  Flow step();
   void end_turn();
-  void end_probe();
   /// Takes any restart or interrupt, and says whether the core runs.
   bool look_around();
   void settle(Flow flow);
   void catch_up(Time time);
 
+  /// Null if the fetch would fault. It lasts until any core next runs.
+  const Block* block_at(std::uint64_t address);
+  /// The host memory that an access would use, if any.
+  const std::byte* find_host(const Access& access);
+  [[nodiscard]] std::byte* known_host(const Access& access) const;
+  [[nodiscard]] std::byte* granted_host(const Region& region, const Access& access);
   Flow perform(const Access& access, std::span<std::byte> data, const Atomic* atomic);
   Flow perform_in(const Region& region, const Access& access, std::span<std::byte> data, const Atomic* atomic);
   void use_host_memory(std::byte* host, const Access& access, std::span<std::byte> data, const Atomic* atomic);
@@ -270,9 +275,9 @@ class Core : public Processor, public Frame {
   Wish wish_ = Wish::kNothing;
   bool has_bus_ = false;  ///< It is this core's turn, and it may block.
   bool window_takes_atomics_ = false;
-  bool parked_ = false;
+  std::uint8_t atomics_in_turn_ = 0;
+  ParkedLoop* parked_ = nullptr;
   LoopSuspicion suspicion_;
-  std::unique_ptr<LoopProbe> probe_;  ///< While a loop is examined or parked.
   SteadyRead steady_read_;
   std::uint64_t last_bus_read_ = 0;
   std::uint32_t repeated_bus_reads_ = 0;

@@ -8,6 +8,7 @@
 namespace meshvp::cpu {
 namespace {
 
+constexpr unsigned kMostAtomicsInTurn = 32;
 constexpr std::array<Window, Frame::kTlbEntries> kEmptyTlb{};
 
 bool synchronises(const Access& access) {
@@ -50,15 +51,40 @@ std::size_t Core::peek(std::uint64_t physical, std::span<std::byte> data) {
   return data.size();
 }
 
-Flow Core::perform(const Access& access, std::span<std::byte> data, const Atomic* atomic) {
-  std::byte* host = nullptr;
-  if (synchronises(access)) {
-    if (!in_order()) return Flow::kRetry;
-    if (window_takes_atomics_) host = window.find(access.address, access.size, /*write=*/true);
-  } else if (access.scope == Origin::Scope::kCached) {
-    host = direct(access.address, access.size, access.kind == Access::Kind::kStore);
+std::byte* Core::known_host(const Access& access) const {
+  if (!synchronises(access)) {
+    return access.scope == Origin::Scope::kCached
+               ? direct(access.address, access.size, access.kind == Access::Kind::kStore)
+               : nullptr;
   }
-  if (host != nullptr) {
+  const bool aligned = (access.address & (access.size - 1)) == 0;
+  return window_takes_atomics_ && aligned ? window.find(access.address, access.size, /*write=*/true) : nullptr;
+}
+
+std::byte* Core::granted_host(const Region& region, const Access& access) {
+  const std::optional<Bus::Direct> grant = region.device ? std::nullopt : bus_.direct(region.physical, origin_);
+  if (!grant || !covers(*grant, region.physical, access.size) ||
+      (!grant->writable && access.kind != Access::Kind::kLoad)) {
+    return nullptr;
+  }
+  if ((region.below | region.above) != 0) remember(access, region, *grant);
+  return grant->host + (region.physical - grant->first);
+}
+
+const std::byte* Core::find_host(const Access& access) {
+  if (const std::byte* host = known_host(access)) return host;
+  Region region{};
+  return resolve(access, region) == Flow::kNext && access.size - 1 <= region.above ? granted_host(region, access)
+                                                                                   : nullptr;
+}
+
+Flow Core::perform(const Access& access, std::span<std::byte> data, const Atomic* atomic) {
+  if (synchronises(access)) {
+    // A core with no rival could poll for a whole quantum, and idle loops are only looked for between turns.
+    const bool overdue = access.kind == Access::Kind::kAtomic && ++atomics_in_turn_ > kMostAtomicsInTurn && !has_bus_;
+    if (overdue || !in_order()) return Flow::kRetry;
+  }
+  if (std::byte* host = known_host(access)) {
     use_host_memory(host, access, data, atomic);
     return Flow::kNext;
   }
@@ -77,17 +103,9 @@ Flow Core::perform(const Access& access, std::span<std::byte> data, const Atomic
 }
 
 Flow Core::perform_in(const Region& region, const Access& access, std::span<std::byte> data, const Atomic* atomic) {
-  const std::optional<Bus::Direct> grant = region.device ? std::nullopt : bus_.direct(region.physical, origin_);
-  if (!grant || !covers(*grant, region.physical, access.size) ||
-      (!grant->writable && access.kind != Access::Kind::kLoad)) {
-    return use_bus(region.physical, access, data, atomic);
-  }
-  if (probe_ && access.scope == Origin::Scope::kBulk) probe_->give_up();
-  std::byte* host = grant->host + (region.physical - grant->first);
-  if (probe_) probe_->before_access(host, access.address, access.size);
+  std::byte* host = granted_host(region, access);
+  if (host == nullptr) return use_bus(region.physical, access, data, atomic);
   use_host_memory(host, access, data, atomic);
-  if (probe_) probe_->after_access(synchronises(access));
-  if ((region.below | region.above) != 0) remember(access, region, *grant);
   return Flow::kNext;
 }
 
@@ -101,15 +119,13 @@ void Core::use_host_memory(std::byte* host, const Access& access, std::span<std:
     word = atomic->apply(word, data.size());
     stored = &word;
   }
-  Parking& parking = scheduler_.parking();
-  if (synchronises(access) && !parking.empty() && std::memcmp(host, stored, data.size()) != 0) {
-    parking.changed(host, data.size());
-  }
+  const bool watched = synchronises(access) && !scheduler_.parking().empty();
+  if (watched && std::memcmp(host, stored, data.size()) == 0) return;
   std::memcpy(host, stored, data.size());
+  if (watched) scheduler_.parking().changed(host, data.size());
 }
 
 Flow Core::use_bus(std::uint64_t physical, const Access& access, std::span<std::byte> data, const Atomic* atomic) {
-  if (probe_) probe_->give_up();
   const bool load = access.kind == Access::Kind::kLoad;
   if (load && steady_read_.physical == physical && steady_read_.size == data.size() && time() < steady_read_.until &&
       in_order()) {
@@ -157,16 +173,14 @@ void Core::remember(const Access& access, Region region, const Bus::Direct& gran
 
 void Core::set_view(unsigned view) {
   origin_.privilege = view;
-  // A probe must see every access, so it gets no windows.
-  window = probe_ ? Window{} : views_[view].window;
+  window = views_[view].window;
   window_takes_atomics_ = views_[view].takes_atomics;
   window_span = window.write_size - std::min(window.write_size, kWindowMargin);
-  tlb = views_[view].tlb && !probe_ ? views_[view].tlb->data() : kEmptyTlb.data();
+  tlb = views_[view].tlb ? views_[view].tlb->data() : kEmptyTlb.data();
 }
 
 void Core::forget_mappings() {
   unpark();
-  if (probe_) probe_->give_up();
   views_ = {};
   set_view(origin_.privilege);
 }

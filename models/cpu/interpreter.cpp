@@ -8,11 +8,6 @@
 namespace meshvp::cpu {
 namespace {
 
-std::uint64_t extend(std::uint64_t value, unsigned size, bool is_signed) {
-  const unsigned unused = 64 - 8 * size;
-  return is_signed ? static_cast<std::int64_t>(value << unused) >> unused : value << unused >> unused;
-}
-
 bool less(std::uint64_t a, std::uint64_t b, bool is_signed) {
   return is_signed ? static_cast<std::int64_t>(a) < static_cast<std::int64_t>(b) : a < b;
 }
@@ -52,11 +47,13 @@ std::uint64_t integer(Core& core, Slot slot, std::uint64_t otherwise = 0) {
 
 Flow access_memory(Core& core, const MicroOp& op) {
   const std::uint64_t address = op.wrap(integer(core, op.a) + op.imm);
-  if (op.code != Micro::kLoad && op.code != Micro::kStore) return access_lanes(core, op, address);
+  if (op.code > Micro::kStore && op.code != Micro::kAtomic) return access_lanes(core, op, address);
   std::uint64_t value = integer(core, op.b);
   const auto bytes = std::as_writable_bytes(std::span{&value, 1}).first(op.size);
   if (op.code == Micro::kStore) return core.write(address, bytes);
-  const Flow flow = core.read(address, bytes);
+  const Flow flow = op.code == Micro::kLoad
+                        ? core.read(address, bytes)
+                        : core.modify(address, bytes, {op.atomic, value, integer(core, op.c)}, op.scope);
   if (flow == Flow::kNext) core.at<std::uint64_t>(op.d) = extend(value, op.size, op.is_signed);
   return flow;
 }
@@ -72,9 +69,7 @@ Flow execute_visibly(Core& core, const MicroOp& op) {
   return flow;
 }
 
-bool taken(Core& core, const MicroOp& op) {
-  const std::uint64_t a = integer(core, op.a);
-  const std::uint64_t b = integer(core, op.b);
+bool taken(const MicroOp& op, std::uint64_t a, std::uint64_t b) {
   switch (op.condition) {
     case Condition::kEqual: return a == b;
     case Condition::kNotEqual: return a != b;
@@ -86,10 +81,19 @@ bool taken(Core& core, const MicroOp& op) {
 
 }  // namespace
 
+std::uint64_t integer_result(const MicroOp& op, std::uint64_t a, std::uint64_t b) {
+  return extend(compute(op, a, b), op.size, true);
+}
+
+std::uint64_t next_pc(const MicroOp& op, std::uint64_t a, std::uint64_t b) {
+  if (op.code == Micro::kJumpIndirect) return op.wrap((a + op.imm) & ~std::uint64_t{1});
+  return op.code == Micro::kJump || taken(op, a, b) ? op.wrap(op.imm) : op.pc + op.length;
+}
+
 Flow execute(Core& core, const MicroOp& op) {
-  if (op.code == Micro::kHelper || op.is_memory()) return execute_visibly(core, op);
+  if (op.code >= Micro::kHelper || op.is_memory()) return execute_visibly(core, op);
   if (op.code < Micro::kLoad) {
-    core.at<std::uint64_t>(op.d) = extend(compute(op, integer(core, op.a), integer(core, op.b, op.imm)), op.size, true);
+    core.at<std::uint64_t>(op.d) = integer_result(op, integer(core, op.a), integer(core, op.b, op.imm));
   } else if (op.code != Micro::kCollectFlags) {  // soft float leaves no flags to collect
     compute_lanes(core, op);
   }
@@ -103,8 +107,8 @@ Flow interpret(Core& core, std::span<const MicroOp> ops) {
       continue;
     }
     core.budget -= op.unpaid;
-    if (op.code == Micro::kBranch && !taken(core, op)) continue;
-    core.pc = op.wrap(op.code == Micro::kJumpIndirect ? (integer(core, op.a) + op.imm) & ~std::uint64_t{1} : op.imm);
+    core.pc = next_pc(op, integer(core, op.a), integer(core, op.b));
+    if (op.code == Micro::kBranch && !taken(op, integer(core, op.a), integer(core, op.b))) continue;
     if (op.d != kNoSlot) core.at<std::uint64_t>(op.d) = op.link();
     break;
   }

@@ -7,6 +7,16 @@
 
 namespace meshvp::cpu {
 
+/// The low `size` bytes of `value`, in 64 bits.
+inline std::uint64_t extend(std::uint64_t value, unsigned size, bool is_signed) {
+  const unsigned unused = 64 - 8 * size;
+  return is_signed ? static_cast<std::int64_t>(value << unused) >> unused : value << unused >> unused;
+}
+
+// What an integer operation gives, and where a control operation goes, for the operands a and b.
+std::uint64_t integer_result(const MicroOp& op, std::uint64_t a, std::uint64_t b);
+std::uint64_t next_pc(const MicroOp& op, std::uint64_t a, std::uint64_t b);
+
 /// Runs one operation that is not a control one. Unless it gives kNext, the core's PC and budget are final.
 Flow execute(Core& core, const MicroOp& op);
 

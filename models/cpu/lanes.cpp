@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "models/cpu/core.h"
+#include "models/cpu/interpreter.h"
 
 namespace meshvp::cpu {
 namespace {
@@ -78,16 +79,9 @@ std::uint32_t compute_lane(const MicroOp& op, SoftFloat& fp, std::uint32_t a, st
   }
 }
 
-/// An integer of the operation's size and signedness, in 64 bits.
-std::uint64_t widened(const MicroOp& op, std::uint64_t value, unsigned size) {
-  if (size == 8) return value;
-  return op.is_signed ? static_cast<std::uint64_t>(static_cast<std::int32_t>(value))
-                      : static_cast<std::uint32_t>(value);
-}
-
-std::uint64_t integer_result(Core& core, const MicroOp& op, SoftFloat& fp) {
+std::uint64_t result_in_integer(Core& core, const MicroOp& op, SoftFloat& fp) {
   const Lanes& a = core.at<Lanes>(op.a);
-  if (op.code == Micro::kLaneExtract) return widened(op, a[op.imm], 4);
+  if (op.code == Micro::kLaneExtract) return extend(a[op.imm], 4, op.is_signed);
   if (op.code == Micro::kFloatToInteger) return fp.to_integer(a[0], 8 * op.size, op.is_signed);
   if (op.code != Micro::kLaneSigns) return compute_lane(op, fp, a[0], core.at<Lanes>(op.b)[0], 0) & 1;
   std::uint64_t signs = 0;
@@ -99,7 +93,8 @@ std::uint64_t integer_result(Core& core, const MicroOp& op, SoftFloat& fp) {
 std::uint32_t lane_result(Core& core, const MicroOp& op, SoftFloat& fp, unsigned lane) {
   if (op.reads_integer()) {
     const std::uint64_t value = op.a != kNoSlot ? core.at<std::uint64_t>(op.a) : op.imm;
-    return op.code == Micro::kLaneBroadcast ? value : fp.from_integer(widened(op, value, op.size), op.is_signed);
+    return op.code == Micro::kLaneBroadcast ? value
+                                            : fp.from_integer(extend(value, op.size, op.is_signed), op.is_signed);
   }
   const Lanes& a = core.at<Lanes>(op.a);
   if (op.code == Micro::kLanePermute) return a[(op.imm >> 4 * lane) % kLaneCount];
@@ -112,7 +107,7 @@ std::uint32_t lane_result(Core& core, const MicroOp& op, SoftFloat& fp, unsigned
 void compute_lanes(Core& core, const MicroOp& op) {
   SoftFloat fp{op.rounding, core.flushes_denormals()};
   if (op.writes_integer()) {
-    core.at<std::uint64_t>(op.d) = integer_result(core, op, fp);
+    core.at<std::uint64_t>(op.d) = result_in_integer(core, op, fp);
   } else {
     write_lanes(core, op, [&](unsigned lane) { return lane_result(core, op, fp, lane); });
   }

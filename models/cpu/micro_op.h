@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 
+#include "models/core/access.h"
 #include "models/cpu/soft_float.h"
 
 namespace meshvp::cpu {
@@ -96,6 +97,7 @@ enum class Micro : std::uint8_t {
   kCollectFlags,    ///< Brings Core::float_flags up to date, before a helper reads or clears it.
 
   kHelper,  ///< helper(core, imm)
+  kAtomic,  ///< d = the word at a + imm, which `atomic` then changes with the operand b and the expected value c.
 
   // Control. A jump ends its block, and leaves the next instruction's address in d unless that is kNoSlot.
   kBranch,        ///< To imm, if a and b (zero if kNoSlot) meet the condition.
@@ -127,6 +129,8 @@ struct MicroOp {
   Condition condition = Condition::kEqual;
   JumpHint hint = JumpHint::kNone;
   bool narrow_address = false;  ///< Addresses wrap at 32 bits.
+  Atomic::Op atomic = Atomic::Op::kSwap;
+  Origin::Scope scope = Origin::Scope::kCached;
   Helper helper = nullptr;
 
   // Filled in by the BlockBuilder.

@@ -1,30 +1,44 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
+#include <list>
 #include <map>
-#include <set>
-#include <utility>
+#include <vector>
+
+#include "models/cpu/idle_loop.h"
 
 namespace meshvp::cpu {
 
-class Core;
+/// Cores that are in the same idle loop, as the harts at a barrier are. A change in memory is tried on them once.
+struct ParkedLoop {
+  IdleLoop loop;
+  std::vector<Core*> cores;
+  std::list<ParkedLoop>::iterator place;
+};
 
-/// The cores whose idle loops are parked, each until a word that it reads changes.
+/// The cores that cost nothing until memory changes in a way that gets them out of their loops.
 class Parking {
  public:
-  [[nodiscard]] bool empty() const { return cores_.empty(); }
+  [[nodiscard]] bool empty() const { return loops_.empty(); }
 
-  void add(Core& core);
-  void remove(Core& core);
+  /// Parks the core if it is in an idle loop of at most `most_ops` operations.
+  bool try_to_park(Core& core, std::size_t most_ops);
+  void release(Core& core);
+
   /// A synchronising store has changed these bytes. Its readers go on at once, so they see even a brief value.
   void changed(const std::byte* host, std::size_t size);
   /// Looks for changes that come with no notice: ordinary stores, DMA and the host.
   void scan();
 
  private:
-  std::map<std::uint32_t, Core*> cores_;                          ///< By rank.
-  std::set<std::pair<const std::byte*, std::uint32_t>> readers_;  ///< Each watched word, with a core's rank.
+  ParkedLoop& place_of(const IdleLoop& loop);
+  void reconsider(ParkedLoop& parked);
+  void remove(ParkedLoop& parked);
+
+  std::list<ParkedLoop> loops_;
+  std::multimap<const std::byte*, ParkedLoop*> readers_;  ///< By word.
+  IdleLoop candidate_;                                    ///< Kept for its storage, as is the next.
+  std::vector<ParkedLoop*> affected_;
 };
 
 }  // namespace meshvp::cpu

@@ -21,15 +21,20 @@ Origin::Scope scope_of(Word word) {
   return (word.bits >> 25 & 1) != 0 ? Origin::Scope::kGlobal : Origin::Scope::kLocal;
 }
 
-template <Op Operation, typename Integer>
-Flow atomic(MinionHart& hart, Word word) {
-  const cpu::Access access{cpu::Access::Kind::kAtomic, hart.x[word.rs1()], sizeof(Integer), scope_of(word)};
-  if (access.address % sizeof(Integer) != 0) return hart.access_fault(access);
-  Integer old = 0;
-  const Flow flow = hart.modify(access.address, std::as_writable_bytes(std::span{&old, 1}),
-                                {Operation, hart.x[word.rs2()], hart.x[kExpectedValueRegister]}, access.scope);
-  if (flow == Flow::kNext) hart.set_x(word.rd(), old);
-  return flow;
+template <Op Operation, std::uint8_t Size>
+void atomic(riscv::Translator& t) {
+  const riscv::Hart& hart = t.hart();
+  const cpu::Slot expected =
+      Operation == Op::kCompareSwap ? hart.slot_of(hart.x[kExpectedValueRegister]) : cpu::kNoSlot;
+  t.emit({.code = cpu::Micro::kAtomic,
+          .d = t.rd(),
+          .a = t.rs1(),
+          .b = t.rs2(),
+          .c = expected,
+          .size = Size,
+          .is_signed = true,
+          .atomic = Operation,
+          .scope = scope_of(t.word())});
 }
 
 template <typename Integer>
@@ -52,7 +57,7 @@ constexpr void add_atomics(Instruction*& row, std::uint32_t function, const Atom
               {function << 27 | global << 25 | (2 + wide) << 12 | 0x3b, 0xfe00'707f},
               "rd,rs2,(rs1)",
               Unit::kUncached,
-              wide != 0 ? call<atomic<Operation, std::int64_t>> : call<atomic<Operation, std::int32_t>>};
+              wide != 0 ? atomic<Operation, 8> : atomic<Operation, 4>};
   }
 }
 

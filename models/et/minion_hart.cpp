@@ -232,7 +232,8 @@ bool MinionHart::allow(const cpu::Access& access, Privilege privilege, cpu::Regi
     }
     region.device = true;  // so that every access comes here
   }
-  return map(access, privilege, region);
+  const bool misaligned_atomic = access.kind == cpu::Access::Kind::kAtomic && access.address % access.size != 0;
+  return !misaligned_atomic && map(access, privilege, region);
 }
 
 bool MinionHart::map(const cpu::Access& access, Privilege privilege, cpu::Region& region) const {

@@ -63,10 +63,6 @@ std::vector<cpu::Slot> Hart::hot_slots() const {
   return slots;
 }
 
-std::span<const std::byte> Hart::registers() const {
-  return {reinterpret_cast<const std::byte*>(&x), reinterpret_cast<const std::byte*>(&f + 1)};
-}
-
 Features Hart::features() const {
   return (traits_.xlen == 64 ? kRv64 : 0) | ((csrs.mstatus & status::kFs) != 0 ? kFloatOn : 0) | family_features();
 }

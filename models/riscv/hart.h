@@ -104,7 +104,7 @@ class Hart : public cpu::Core {
   Flow resolve(const cpu::Access& access, cpu::Region& region) final;
   void translate(cpu::BlockBuilder& builder) final;
   [[nodiscard]] std::vector<cpu::Slot> hot_slots() const override;
-  [[nodiscard]] std::span<const std::byte> registers() const final;
+  [[nodiscard]] std::span<const std::uint64_t, 32> integer_registers() const final { return x; }
 
  protected:
   // A family overrides these two and passes the numbers that it does not know to the base. kFault here always means an

@@ -19,6 +19,11 @@ class CoreTest : public testing::TestWithParam<Backend> {
     program_.append({.code = Micro::kBranch, .a = x(counter), .imm = head, .condition = Condition::kNotEqual});
   }
 
+  /// Reads a flag into x[0], and changes the bits that x[1] has.
+  [[nodiscard]] MicroOp toggle_flag() const {
+    return {.code = Micro::kAtomic, .d = x(0), .a = x(9), .b = x(1), .imm = RigBus::kLarge, .atomic = Atomic::Op::kXor};
+  }
+
   void run_all() {
     rig_.simulation.elaborate();
     for (const auto& core : rig_.cores) core->start(0);
@@ -99,20 +104,13 @@ TEST_P(CoreTest, ReturnsGoWhereTheRegisterSaysHoweverDeepTheCalls) {
   EXPECT_EQ(core_.instructions(), 30'002U);
 }
 
-/// Swaps x[1] into the flag, or only reads it if x[1] is 0. The old value goes to x[0].
-Flow exchange_flag(Core& core, std::uint32_t /*word*/) {
-  auto& x = static_cast<RigCore&>(core).x;
-  return core.modify(RigBus::kLarge, std::as_writable_bytes(std::span{x.data(), 1}),
-                     {x[1] != 0 ? Atomic::Op::kXor : Atomic::Op::kOr, x[1]}, Origin::Scope::kGlobal);
-}
-
 TEST_P(CoreTest, AParkedLoopSeesAValueThatLastsAFewCycles) {
+  const MicroOp toggle = toggle_flag();
   program_.append({.code = Micro::kBranch, .a = x(1), .imm = 0x100, .condition = Condition::kEqual});
   append_delay(2);
-  for (int i = 0; i < 4; ++i)
-    program_.append(i % 3 == 0 ? MicroOp{.code = Micro::kHelper, .helper = exchange_flag}
-                               : MicroOp{.code = Micro::kConstant, .d = x(3)});
-  program_.put(0x100, {.code = Micro::kHelper, .helper = exchange_flag});
+  const MicroOp pause{.code = Micro::kConstant, .d = x(3)};
+  for (const MicroOp& op : {toggle, pause, pause, toggle}) program_.append(op);
+  program_.put(0x100, toggle);
   program_.put(0x104, {.code = Micro::kBranch, .a = x(0), .imm = 0x100, .condition = Condition::kEqual});
   core_.x[1] = 7;
   core_.x[2] = 5'000'000;
@@ -121,7 +119,31 @@ TEST_P(CoreTest, AParkedLoopSeesAValueThatLastsAFewCycles) {
   for (int reader = 1; reader <= 3; ++reader) {
     EXPECT_EQ(rig_.cores[reader]->x[0], 7U);
     EXPECT_GT(rig_.cores[reader]->cycle(), Cycles{10'000'000});
-    EXPECT_LT(rig_.cores[reader]->instructions(), 100U);
+    EXPECT_LT(rig_.cores[reader]->instructions(), 500U);
+  }
+}
+
+TEST_P(CoreTest, ChangesThatKeepALoopIdleStillReachItsRegisters) {
+  // The readers keep the last value they saw before it had bit 3 set. The writer goes 1, 3, 7, 15.
+  program_.append({.code = Micro::kBranch, .a = x(1), .imm = 0x100, .condition = Condition::kEqual});
+  for (int bit = 0; bit < 4; ++bit) {
+    program_.append({.code = Micro::kConstant, .d = x(2), .imm = 100'000});
+    append_delay(2);
+    program_.append({.code = Micro::kConstant, .d = x(1), .imm = 1 << bit});
+    program_.append(toggle_flag());
+  }
+  program_.put(0x100, toggle_flag());
+  program_.put(0x104, {.code = Micro::kAnd, .d = x(3), .a = x(0), .imm = 8});
+  program_.put(0x108, {.code = Micro::kBranch, .a = x(3), .imm = 0x200, .condition = Condition::kNotEqual});
+  program_.put(0x10c, {.code = Micro::kAdd, .d = x(4), .a = x(0)});
+  program_.put(0x110, {.code = Micro::kJump, .imm = 0x100});
+  core_.x[1] = 1;
+  for (int reader = 0; reader < 3; ++reader) rig_.add_core();
+  run_all();
+  for (int reader = 1; reader <= 3; ++reader) {
+    EXPECT_EQ(rig_.cores[reader]->x[0], 15U);
+    EXPECT_EQ(rig_.cores[reader]->x[4], 7U);
+    EXPECT_LT(rig_.cores[reader]->instructions(), 500U);
   }
 }
 

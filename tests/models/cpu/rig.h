@@ -107,7 +107,7 @@ class RigCore final : public Core {
     return slots;
   }
 
-  [[nodiscard]] std::span<const std::byte> registers() const override { return std::as_bytes(std::span{x}); }
+  [[nodiscard]] std::span<const std::uint64_t, 32> integer_registers() const override { return x; }
 
  private:
   void take_fault() override {

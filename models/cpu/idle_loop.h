@@ -1,0 +1,74 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "models/cpu/core.h"
+
+namespace meshvp::cpu {
+
+/// A loop that comes back to the same state and changes no memory, proved so by running it on the side.
+/// Only integer operations, branches, and accesses to host memory may be in it.
+class IdleLoop {
+ public:
+  /// Some bytes of an aligned word of host memory that the loop uses.
+  struct Word {
+    const std::byte* host;
+    std::uint64_t address;  ///< The guest's, for messages.
+    std::uint64_t mask = 0;
+    std::uint64_t found = 0;
+    std::uint64_t left = 0;
+
+    static const std::byte* containing(const std::byte* byte) {
+      return byte - reinterpret_cast<std::uintptr_t>(byte) % sizeof found;
+    }
+    [[nodiscard]] std::uint64_t present() const;
+  };
+
+  /// Whether the core is in such a loop, of at most `most_ops` operations. The core stays as it is.
+  bool find(Core& core, std::size_t most_ops);
+  /// Whether the loop still takes the same path, with memory as it is now.
+  bool still_idle();
+  /// Gives a core the registers that the last idle pass left.
+  void write_results(Core& core) const;
+
+  /// Whether cores in the two loops behave alike whatever happens to memory.
+  [[nodiscard]] bool same_as(const IdleLoop& other) const;
+  [[nodiscard]] std::span<const Word> words() const { return words_; }
+
+ private:
+  struct Register {
+    Slot slot;
+    bool input;  ///< It is read before it is written.
+    std::uint64_t first;
+    std::uint64_t value;
+    std::uint64_t result = 0;
+  };
+
+  struct Step {
+    MicroOp op;
+    std::uint64_t outcome = 0;  ///< The address of an access, or where control went.
+    const std::byte* host = nullptr;
+  };
+
+  bool follow(Core& core, const MicroOp& op);
+  void note_registers(Core& core, const MicroOp& op);
+  [[nodiscard]] std::uint64_t outcome(const MicroOp& op);
+  bool perform(const Step& step);
+  bool access(const Step& step);
+  /// Ends a pass, and says whether it left all as it found it.
+  bool closes();
+
+  [[nodiscard]] Register* find_register(Slot slot);
+  [[nodiscard]] std::uint64_t value_of(Slot slot, std::uint64_t otherwise = 0);
+
+  std::uint64_t pc_ = 0;
+  Context context_;
+  std::vector<Step> steps_;
+  std::vector<Register> registers_;
+  std::vector<Word> words_;
+};
+
+}  // namespace meshvp::cpu
