@@ -88,7 +88,7 @@ void place_arguments(const Case& test, const Step& step, Random& random, char* f
 }  // namespace
 
 const riscv::InstructionSet& Target::instructions() const {
-  static const riscv::InstructionSet kStandard;
+  static const riscv::InstructionSet kStandard{};
   return minion ? et::minion_instructions() : kStandard;
 }
 
