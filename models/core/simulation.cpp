@@ -149,7 +149,7 @@ std::uint64_t Simulation::instructions() const {
 
 Time Simulation::now() const { return std::max(ordered_time_, to_time(kernel_->context.time_stamp())); }
 
-Time Simulation::horizon() const {
+Time Simulation::find_horizon() const {
   const sc_core::sc_simcontext& context = kernel_->context;
   if (kernel_->pausing || sc_core::sc_pending_activity_at_current_time(&context)) return to_time(context.time_stamp());
   sc_core::sc_time next;
@@ -157,6 +157,7 @@ Time Simulation::horizon() const {
 }
 
 void Simulation::pause() {
+  forget_horizon();
   kernel_->pausing = true;
   if (kernel_->context.get_status() == sc_core::SC_RUNNING) sc_core::sc_pause();
 }
@@ -182,6 +183,7 @@ void Simulation::warn(const std::string& line) {
 }
 
 void Simulation::spawn(std::function<void()> body, std::size_t stack_bytes) {
+  forget_horizon();
   sc_core::sc_spawn_options options;
   options.set_stack_size(static_cast<int>(stack_bytes));
   // SystemC would keep an exception's text but lose its type.

@@ -112,7 +112,12 @@ class Simulation {
   // For the scheduler of harts.
 
   /// Nothing but harts can act before this time.
-  [[nodiscard]] Time horizon() const;
+  [[nodiscard]] Time horizon() {
+    if (!horizon_) horizon_ = find_horizon();
+    return *horizon_;
+  }
+  /// Call when SystemC's events may have changed: after a wait, a blocking transport, or a notification.
+  void forget_horizon() { horizon_.reset(); }
   /// `listener` is called whenever time is about to advance, since the host may have acted meanwhile.
   void on_run(std::function<void()> listener) { run_listener_ = std::move(listener); }
   /// Moves `now` forward to a time before the horizon.
@@ -123,6 +128,8 @@ class Simulation {
 
   [[nodiscard]] void* find_service(std::type_index type) const;
 
+  [[nodiscard]] Time find_horizon() const;
+
   SimulationOptions options_;
   std::unique_ptr<Kernel> kernel_;
   std::vector<std::pair<std::type_index, std::shared_ptr<void>>> services_;
@@ -130,6 +137,7 @@ class Simulation {
   std::vector<const Processor*> processors_;
   std::optional<Verdict> verdict_;
   std::function<void()> run_listener_;
+  std::optional<Time> horizon_;
   Time ordered_time_{0};
 };
 

@@ -10,6 +10,7 @@ namespace meshvp {
 
 void Timer::at(Time time) {
   due_ = std::max(time, owner().now());
+  owner().simulation().forget_horizon();
   if (event_) event_->cancel();
   if (due_ == kNever) return;
   if (!event_) {

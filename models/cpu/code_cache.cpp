@@ -184,8 +184,9 @@ Block* CodeCache::find(Core& core, Space& space) {
 
 CodeCache::Page& CodeCache::refresh(Core& core, std::uint64_t number) {
   Page& page = pages_[number];
-  std::array<std::byte, kPageSize> present;
-  const std::size_t readable = core.peek(number * kPageSize, present);
+  std::array<std::byte, kPageSize> buffer;
+  const std::span<const std::byte> present = core.view_physical(number * kPageSize, buffer);
+  const std::size_t readable = present.size();
   if (readable == page.readable && std::memcmp(present.data(), page.bytes.data(), readable) == 0) return page;
 
   std::erase_if(page.uses, [&](const Page::Use& use) {

@@ -66,7 +66,7 @@ void Core::start(std::uint64_t address) {
 }
 
 void Core::suspend(Activity activity, const char* reason) {
-  unpark();
+  alert();
   activity_ = activity;
   reason_ = reason;
 }
@@ -75,12 +75,14 @@ void Core::wake() {
   if (activity_ != Activity::kOff) resume();
 }
 
-void Core::unpark() {
+void Core::alert() {
+  alerted_ = true;
   if (parked_ != nullptr) resume();
 }
 
 void Core::resume() {
   if (parked_ != nullptr) scheduler_.parking().release(*this);
+  alerted_ = true;
   activity_ = Activity::kRunning;
   if (scheduled_) return;
   catch_up(simulation_.now());
@@ -104,6 +106,7 @@ void Core::set_context(const Context& context, Rounding rounding) {
 
 bool Core::look_around() {
   if (activity_ != Activity::kRunning) return false;
+  if (!std::exchange(alerted_, false)) return true;
   if (start_address_) pc = *std::exchange(start_address_, std::nullopt);
   take_interrupts();
   return activity_ == Activity::kRunning;
@@ -146,6 +149,7 @@ void Core::step_with_bus() {
   const CodeCache::Instruction ops = code_.instruction_at_pc(*this);
   settle(ops.empty() ? Flow::kFault : interpret(*this, {ops.data(), ops.size()}));
   has_bus_ = false;
+  alerted_ = true;
 }
 
 void Core::prefetch() const {
@@ -158,6 +162,7 @@ void Core::prefetch() const {
 
 void Core::settle(Flow flow) {
   if (flow == Flow::kRetry && wish_ == Wish::kNothing && activity_ == Activity::kRunning) wish_ = Wish::kTurn;
+  if (flow != Flow::kNext && flow != Flow::kRetry) alerted_ = true;
   if (flow != Flow::kFault) return;
   take_fault();
   --budget;  // time passes even if every instruction faults

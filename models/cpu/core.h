@@ -143,9 +143,9 @@ class Core : public Processor, public Frame {
   void wake();
   /// The same for a core that was switched off, which keeps its state.
   void resume();
-  /// A running core whose loop only waits for memory to change is parked, and costs nothing. Call this when
-  /// anything else could get it out of that loop, such as an interrupt.
-  void unpark();
+  /// Something outside the core may bear on it, such as an interrupt. It calls `take_interrupts` before it goes on,
+  /// and if it was parked in a loop that only waits for memory to change, it runs again.
+  void alert();
 
   // Memory, for helpers. Each returns kNext, or a kRetry or kFault that the helper passes on.
   // Atomics and the scopes kLocal and kGlobal take their turn in time by themselves.
@@ -205,7 +205,7 @@ class Core : public Processor, public Frame {
 
   /// Enters the handler for the fault last recorded; `pc` is the faulting instruction's.
   virtual void take_fault() = 0;
-  /// Enters the handler of a pending interrupt, if any. Called before each slice and after each kLeave or kJumped.
+  /// Enters the handler of a pending interrupt, if any. Called after `alert`, a bus access, a trap, kLeave or kJumped.
   virtual void take_interrupts() = 0;
   /// A target refused the access. Record a fault and return kFault, or carry on with kNext; a load then gives zero.
   virtual Flow bus_error(const Access& access, std::uint64_t physical) = 0;
@@ -244,6 +244,8 @@ class Core : public Processor, public Frame {
 
   /// Null if the fetch would fault. It lasts until any core next runs.
   const Block* block_at(std::uint64_t address);
+  /// As `peek`, but it uses the buffer only if there is no DMI.
+  std::span<const std::byte> view_physical(std::uint64_t physical, std::span<std::byte> buffer);
   /// The host memory that an access would use, if any.
   const std::byte* find_host(const Access& access);
   [[nodiscard]] std::byte* known_host(const Access& access) const;
@@ -274,6 +276,7 @@ class Core : public Processor, public Frame {
   bool scheduled_ = false;  ///< In the scheduler's queue, or in its hands.
   Wish wish_ = Wish::kNothing;
   bool has_bus_ = false;  ///< It is this core's turn, and it may block.
+  bool alerted_ = false;
   bool window_takes_atomics_ = false;
   std::uint8_t atomics_in_turn_ = 0;
   ParkedLoop* parked_ = nullptr;

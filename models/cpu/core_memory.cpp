@@ -44,11 +44,16 @@ Flow Core::write_physical(std::uint64_t physical, std::span<const std::byte> dat
                     {Access::Kind::kStore, physical, data.size(), scope}, unconst(data), nullptr);
 }
 
-std::size_t Core::peek(std::uint64_t physical, std::span<std::byte> data) {
+std::span<const std::byte> Core::view_physical(std::uint64_t physical, std::span<std::byte> buffer) {
   const std::optional<Bus::Direct> grant = bus_.direct(physical, origin_);
-  if (!grant || !covers(*grant, physical, data.size())) return bus_.debug_read(physical, data, origin_);
-  std::memcpy(data.data(), grant->host + (physical - grant->first), data.size());
-  return data.size();
+  if (grant && covers(*grant, physical, buffer.size())) return {grant->host + (physical - grant->first), buffer.size()};
+  return buffer.first(bus_.debug_read(physical, buffer, origin_));
+}
+
+std::size_t Core::peek(std::uint64_t physical, std::span<std::byte> data) {
+  const std::span<const std::byte> bytes = view_physical(physical, data);
+  std::memmove(data.data(), bytes.data(), bytes.size());
+  return bytes.size();
 }
 
 std::byte* Core::known_host(const Access& access) const {
@@ -180,7 +185,7 @@ void Core::set_view(unsigned view) {
 }
 
 void Core::forget_mappings() {
-  unpark();
+  alert();
   views_ = {};
   set_view(origin_.privilege);
 }

@@ -94,6 +94,8 @@ Flow execute(Core& core, const MicroOp& op) {
   if (op.code >= Micro::kHelper || op.is_memory()) return execute_visibly(core, op);
   if (op.code < Micro::kLoad) {
     core.at<std::uint64_t>(op.d) = integer_result(op, integer(core, op.a), integer(core, op.b, op.imm));
+  } else if (op.code == Micro::kLaneHelper) {
+    op.helper(core, op.imm);
   } else if (op.code != Micro::kCollectFlags) {  // soft float leaves no flags to collect
     compute_lanes(core, op);
   }

@@ -96,8 +96,9 @@ enum class Micro : std::uint8_t {
   kIntegerToFloat,  ///< The scalar form reads one.
   kCollectFlags,    ///< Brings Core::float_flags up to date, before a helper reads or clears it.
 
-  kHelper,  ///< helper(core, imm)
-  kAtomic,  ///< d = the word at a + imm, which `atomic` then changes with the operand b and the expected value c.
+  kLaneHelper,  ///< A helper that cannot fail, and uses nothing but lane slots, `mask` and the float flags.
+  kHelper,      ///< helper(core, imm)
+  kAtomic,      ///< d = the word at a + imm, which `atomic` then changes with the operand b and the expected value c.
 
   // Control. A jump ends its block, and leaves the next instruction's address in d unless that is kNoSlot.
   kBranch,        ///< To imm, if a and b (zero if kNoSlot) meet the condition.

@@ -44,7 +44,7 @@ void Parking::release(Core& core) {
 void Parking::reconsider(ParkedLoop& parked) {
   if (parked.loop.still_idle()) return;
   // The last core to leave takes `parked` with it.
-  for (std::size_t left = parked.cores.size(); left > 0; --left) parked.cores[left - 1]->unpark();
+  for (std::size_t left = parked.cores.size(); left > 0; --left) parked.cores[left - 1]->alert();
 }
 
 void Parking::changed(const std::byte* host, std::size_t size) {

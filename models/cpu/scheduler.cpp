@@ -68,6 +68,7 @@ void Scheduler::add_worker() {
       std::erase(threads.spares, &self);
       threads.vacant = false;
       threads.leader = &self;
+      simulation_.forget_horizon();
       // The new thread is runnable at once, so it is a spare before any core gets a turn.
       if (threads.spares.empty()) add_worker();
       while (threads.leader == &self) {
@@ -92,6 +93,7 @@ void Scheduler::await_turn() {
       sc_core::wait(to_sc_time(std::max(until - kernel_time(), Time::zero())), threads.queue_changed);
     }
     threads.asleep = false;
+    simulation_.forget_horizon();
     parking_.scan();
   }
 }
@@ -103,6 +105,7 @@ void Scheduler::step(Core& core, const Worker& self) {
     threads.vacant = false;
     threads.spares.back()->call.cancel();
   }
+  simulation_.forget_horizon();
   core.catch_up(simulation_.now());
 }
 

@@ -21,6 +21,7 @@ constexpr std::array kCalleeSaved{Reg64{Operand::RBX}, Reg64{Operand::RBP}, Reg6
 constexpr std::size_t kBlockRoom = 2 * kMiB;
 /// How much of the host's stack the predicted returns may take.
 constexpr std::uint32_t kReturnStackBytes = 32 * kKiB;
+constexpr std::uint32_t kMostCallsUnwound = 4;
 
 }  // namespace
 
@@ -53,6 +54,7 @@ Assembler::Assembler(const Core& core, Flow (*call_out)(Core&, const MicroOp&))
   std::copy_n(wanted.begin(), hot_slots_.size(), hot_slots_.begin());
   write_constants();
   write_entry_and_exits(call_out);
+  stubs.call_lane_helper = write_lane_helper_call();
   for (const bool write : {false, true}) {
     for (unsigned i = 0; i < stubs.probe[0].size(); ++i) stubs.probe[write ? 1 : 0][i] = write_probe(write, 1U << i);
   }
@@ -128,9 +130,11 @@ void Assembler::load_frame() {
 }
 
 // A guest call pushes its return address and makes a host call, so that the host predicts the return. The bottom
-// entry of that stack stands for address 0. Any exit drops the whole stack.
+// entry of that stack stands for address 0. An exit returns from each call still open, unless there are many:
+// otherwise the host would mispredict every return of the C++ code above.
 void Assembler::write_entry_and_exits(Flow (*call_out)(Core&, const MicroOp&)) {
-  Xbyak::Label unwind;
+  Xbyak::Label address_zero;
+  Xbyak::Label done;
   Xbyak::Label leave_next;
 
   stubs.enter = getCurr();
@@ -138,9 +142,18 @@ void Assembler::write_entry_and_exits(Flow (*call_out)(Core&, const MicroOp&)) {
   mov(kCore, rdi);
   mov(rax, rsi);
   push(0);
-  const Jump begin = call_later();
-  xor_(edx, edx);
+  lea(rdx, ptr[rip + address_zero]);
+  push(rdx);
+  mov(field(&Frame::stack_base), rsp);
+  lea(rdx, ptr[rsp - kReturnStackBytes]);
+  mov(field(&Frame::stack_limit), rdx);
+  for (std::size_t i = 0; i < kHotRegisterCount; ++i) mov(kHotRegisters[i], ptr[kCore + hot_slots_[i]]);
+  load_frame();
+  jmp(rax);
 
+  L(address_zero);
+  sub(rsp, 16);
+  xor_(edx, edx);
   stubs.leave = getCurr();
   mov(field(&Frame::pc), rdx);
   xor_(edx, edx);
@@ -153,19 +166,20 @@ void Assembler::write_entry_and_exits(Flow (*call_out)(Core&, const MicroOp&)) {
   for (std::size_t i = 0; i < kHotRegisterCount; ++i) mov(ptr[kCore + hot_slots_[i]], kHotRegisters[i]);
   save_frame();
   xor_(eax, eax);
-  L(unwind);
+  stubs.unwind = getCurr();
+  mov(rcx, field(&Frame::stack_base));
+  sub(rcx, rsp);
+  sub(rcx, 1);
+  cmp(rcx, kMostCallsUnwound * 16);
+  jae(done);
+  lea(rcx, at(stubs.unwind));
+  mov(ptr[rsp], rcx);
+  ret(8);
+  L(done);
   mov(rsp, field(&Frame::stack_base));
   add(rsp, 16);
   for (auto saved = kCalleeSaved.rbegin(); saved != kCalleeSaved.rend(); ++saved) pop(*saved);
   ret();
-
-  land(begin);
-  mov(field(&Frame::stack_base), rsp);
-  lea(rdx, ptr[rsp - kReturnStackBytes]);
-  mov(field(&Frame::stack_limit), rdx);
-  for (std::size_t i = 0; i < kHotRegisterCount; ++i) mov(kHotRegisters[i], ptr[kCore + hot_slots_[i]]);
-  load_frame();
-  jmp(rax);
 
   align(16);
   stubs.call_out = getCurr();
@@ -185,11 +199,31 @@ void Assembler::write_entry_and_exits(Flow (*call_out)(Core&, const MicroOp&)) {
   mov(rsp, rbx);
   xor_(edx, edx);
   test(al, al);
-  jnz(unwind, T_NEAR);
+  Xbyak::Label ended;
+  jnz(ended, T_NEAR);
   mov(rax, r12);
   for (std::size_t i = 0; i < kHotRegisterCount; ++i) mov(kHotRegisters[i], slot_at_site(i));
   load_frame();
+  xor_(eax, eax);
+  L(ended);
   ret();
+}
+
+Code Assembler::write_lane_helper_call() {
+  // In a block the stack is 8 bytes off alignment; this call and an even number of pushes put it right.
+  const std::array saved{rcx, rsi, rdi, r8, r9, r10, r11, rdx};
+  align(16);
+  const Code start = getCurr();
+  for (const Reg64& reg : saved) push(reg);
+  vmovaps(field(&Frame::denormals), kDenormals);
+  vzeroupper();
+  mov(rdi, kCore);
+  mov(esi, edx);
+  call(rax);
+  vmovaps(kDenormals, field(&Frame::denormals));
+  for (auto reg = saved.rbegin(); reg != saved.rend(); ++reg) pop(*reg);
+  ret();
+  return start;
 }
 
 Code Assembler::write_probe(bool write, unsigned size) {

@@ -102,7 +102,9 @@ class Assembler : public CodeMemory, public Xbyak::CodeGenerator {
     Code enter;       ///< Exit (Core*, native)
     Code leave;       ///< With kNext, to the guest address in rdx.
     Code leave_link;  ///< With kNext, through the Link in rdx.
-    Code call_out;    ///< Takes a CallSite in rax, and returns only if that gives kNext. Clobbers vectors.
+    Code call_out;    ///< Takes a CallSite in rax. Unless it sets the zero flag, go to `unwind`. Clobbers vectors.
+    Code unwind;
+    Code call_lane_helper;  ///< Calls the Helper in rax with the word in edx. Clobbers vectors.
     /// By store or load, then by log2 of the size: turns the guest address in rax into a host one, or sets carry.
     std::array<std::array<Code, 6>, 2> probe;
   };
@@ -142,6 +144,7 @@ class Assembler : public CodeMemory, public Xbyak::CodeGenerator {
  private:
   void write_constants();
   void write_entry_and_exits(Flow (*call_out)(Core&, const MicroOp&));
+  Code write_lane_helper_call();
   Code write_probe(bool write, unsigned size);
   void save_frame();
   void load_frame();

@@ -47,6 +47,8 @@ BlockEmitter::Entry BlockEmitter::emit() {
       emit_integer(op);
     } else if (op.computes_lanes()) {
       emit_lanes(op);
+    } else if (op.code == Micro::kLaneHelper) {
+      call_lane_helper(op);
     } else if (op.code == Micro::kBranch) {
       emit_branch(op);
     } else if (op.code == Micro::kJump) {
@@ -86,6 +88,14 @@ void BlockEmitter::call_out(const MicroOp& op) {
   const CallSite site{&op, registers_.map()};
   as_.lea(rax, as_.at(as_.constant(std::as_bytes(std::span{&site, 1}))));
   as_.call(call_out_);
+  Assembler::aim(as_.jump_if(Test::kNotEqual), as_.stubs.unwind);
+}
+
+void BlockEmitter::call_lane_helper(const MicroOp& op) {
+  as_.mov(rax, reinterpret_cast<std::uint64_t>(op.helper));
+  as_.mov(rdx.cvt32(), static_cast<std::uint32_t>(op.imm));
+  as_.call(as_.stubs.call_lane_helper);
+  load_cached_vectors(/*all=*/true);
 }
 
 void BlockEmitter::write_fallback(const MicroOp& op, Code resume) {

@@ -64,6 +64,7 @@ class BlockEmitter {
   void link_target(Jump jump, const MicroOp& op);
   Code write_way_out(Generator::Link& link);
   void call_out(const MicroOp& op);
+  void call_lane_helper(const MicroOp& op);
   /// Gives up on the present operation if `test` holds.
   void fall_back_if(Test test) { fallbacks_.push_back(as_.jump_if(test)); }
   /// In the cold stream: lands those jumps, has the interpreter run `op`, and goes on at `resume`.

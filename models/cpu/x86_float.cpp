@@ -68,7 +68,7 @@ Ymm BlockEmitter::float_source(const MicroOp& op, Slot slot, bool masked, const 
 
 // The flag is sticky, so a value needs vetting only once; and no result of arithmetic is a denormal.
 void BlockEmitter::update_vetted(const MicroOp& op) {
-  if (op.code == Micro::kHelper) return vetted_.clear();
+  if (op.helper != nullptr) return vetted_.clear();
   const bool is_float = op.computes_lanes() && op.code >= Micro::kFloatAdd;
   const auto vet = [&](Slot slot) {
     const Vetted fact{slot, op.mask, op.scalar};

@@ -292,7 +292,7 @@ Flow MinionHart::set_exclusive(bool exclusive) {
   if (!in_order()) return Flow::kRetry;
   minion_.state.exclusive = exclusive;
   minion_.state.exclusive_thread = thread();
-  if (!exclusive && sibling() != nullptr) sibling()->end_wait(Wait::kSibling);
+  if (sibling() != nullptr) exclusive ? sibling()->alert() : sibling()->end_wait(Wait::kSibling);
   return Flow::kLeave;
 }
 

@@ -85,7 +85,7 @@ void MinionHart::hold_in_reset() {
 
 void MinionHart::reconfigure() {
   if (!out_of_reset_) return;
-  unpark();
+  alert();
   forget_mappings();
   refresh();
 }
@@ -133,7 +133,7 @@ void MinionHart::receive_message(unsigned port, std::uint64_t message) {
 
 void MinionHart::raise_sticky_interrupt(unsigned number) {
   csrs.mip |= std::uint64_t{1} << number;
-  unpark();
+  alert();
   if (activity() == Activity::kIdle && (pending_interrupts() & csrs.mie) != 0) wake();
 }
 

@@ -28,6 +28,12 @@ void lanes(riscv::Translator& t) {
   t.emit(on_lanes(t, kCode, kSigned));
 }
 
+/// The lowering of a function that cannot fail, and uses only vector registers, m0 and the flags.
+template <auto kFunction>
+void on_vectors(riscv::Translator& t) {
+  t.call_on_lanes<kFunction>(mask_slot(t));
+}
+
 /// Copies the signs of the temporary lanes to md.
 inline void signs_to_mask(riscv::Translator& t) {
   t.emit({.code = cpu::Micro::kLaneSigns,

@@ -161,7 +161,7 @@ Flow Hart::return_from_trap(Privilege level, Word word) {
 void Hart::set_interrupt(Interrupt interrupt, bool level) {
   interrupt_lines_ = with_field(interrupt_lines_, bit_of(interrupt), level ? 1 : 0);
   if ((pending_interrupts() & csrs.mie) == 0) return;
-  unpark();
+  alert();
   if (activity() == Activity::kIdle) wake();
 }
 

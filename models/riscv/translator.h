@@ -45,6 +45,11 @@ class Translator {
   void call() {
     emit({.code = cpu::Micro::kHelper, .imm = word_.bits, .helper = adapt<Function>(Function)});
   }
+  /// The same for a function that keeps to what Micro::kLaneHelper allows, which makes the call cheaper.
+  template <auto Function>
+  void call_on_lanes(cpu::Slot mask) {
+    emit({.code = cpu::Micro::kLaneHelper, .imm = word_.bits, .mask = mask, .helper = adapt<Function>(Function)});
+  }
   /// Emits an exception whose trap value is the instruction.
   template <Cause Why>
   void trap() {
