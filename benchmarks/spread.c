@@ -1,6 +1,10 @@
 // A fixed amount of work, dealt evenly to HARTS harts: Collatz path lengths, stored in an array.
 #include "et/hart.h"
 
+#ifndef HARTS
+#define HARTS 2048
+#endif
+
 enum { kNumbers = 1 << 21 };
 
 int main(void) {

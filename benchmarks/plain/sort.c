@@ -7,7 +7,9 @@ static uint32_t values[kCount];
 static int ascending(uint32_t a, uint32_t b) { return a < b; }
 static int descending(uint32_t a, uint32_t b) { return a > b; }
 
-__attribute__((noipa)) static void sort(uint32_t* first, uint32_t* last, int (*before)(uint32_t, uint32_t)) {
+static int (*volatile orders[])(uint32_t, uint32_t) = {ascending, descending};
+
+static void sort(uint32_t* first, uint32_t* last, int (*before)(uint32_t, uint32_t)) {
   while (first < last) {
     const uint32_t pivot = first[(last - first) / 2];
     uint32_t* left = first;
@@ -30,7 +32,7 @@ uint64_t run(void) {
   uint64_t sum = 0;
   for (int round = 0; round < kRounds; ++round) {
     for (size_t i = 0; i < kCount; ++i) values[i] = next_random(&seed);
-    sort(values, values + kCount - 1, round % 2 == 0 ? ascending : descending);
+    sort(values, values + kCount - 1, orders[round % 2]);
     for (size_t i = 0; i < kCount; i += 97) sum = sum * 31 + values[i];
   }
   return sum;

@@ -34,7 +34,7 @@ struct Simulation::Kernel {
     pausing = true;
     sc_core::sc_spawn([this] {
       while (!threads.empty()) {
-        sc_core::sc_process_handle thread = std::move(threads.back());
+        sc_core::sc_process_handle thread = threads.back();
         threads.pop_back();
         thread.kill();
       }

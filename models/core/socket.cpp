@@ -32,6 +32,16 @@ class Nowhere final : public tlm::tlm_fw_transport_if<> {
   unsigned transport_dbg(Payload& /*payload*/) override { return 0; }
 };
 
+/// Makes a socket in a port's module, which has long been constructed.
+template <typename Socket>
+std::unique_ptr<Socket> make_socket_of(const Port& port) {
+  sc_core::sc_simcontext& context = *sc_core::sc_get_curr_simcontext();
+  context.hierarchy_push(&port.owner());
+  auto socket = std::make_unique<Socket>(sc_core::sc_gen_unique_name(port.name().c_str()));
+  context.hierarchy_pop();
+  return socket;
+}
+
 }  // namespace
 
 /// One access as a payload. Making a payload allocates, so the port keeps one for the next access.
@@ -70,22 +80,17 @@ class TargetPort::Adapter : public tlm_utils::simple_target_socket<TargetPort> {
 };
 
 TargetPort::TargetPort(Model* owner, Name name, const char* help, Handlers handlers, Need need)
-    : Port{owner, name, help, need}, handlers_{std::move(handlers)}, socket_{Port::name().c_str()} {
-  socket_.bind(static_cast<tlm::tlm_fw_transport_if<>&>(*this));
-}
+    : Port{owner, name, help, need}, handlers_{std::move(handlers)} {}
 
 TargetPort::~TargetPort() = default;
 
 void TargetPort::invalidate(std::uint64_t first, std::uint64_t last) {
-  for (int i = 0; i < socket_.size(); ++i) socket_[i]->invalidate_direct_mem_ptr(first, last);
+  for (tlm::tlm_bw_transport_if<>* initiator : initiators_) initiator->invalidate_direct_mem_ptr(first, last);
   for (const auto& adapter : adapters_) (*adapter)->invalidate_direct_mem_ptr(first, last);
 }
 
 tlm::tlm_target_socket<>& TargetPort::make_socket() {
-  sc_core::sc_simcontext& context = *sc_core::sc_get_curr_simcontext();
-  context.hierarchy_push(&owner());
-  Adapter& adapter = *adapters_.emplace_back(std::make_unique<Adapter>(sc_core::sc_gen_unique_name(name().c_str())));
-  context.hierarchy_pop();
+  Adapter& adapter = *adapters_.emplace_back(make_socket_of<Adapter>(*this));
   adapter.register_b_transport(this, &TargetPort::b_transport);
   adapter.register_get_direct_mem_ptr(this, &TargetPort::get_direct_mem_ptr);
   adapter.register_transport_dbg(this, &TargetPort::transport_dbg);
@@ -102,15 +107,12 @@ bool TargetPort::get_direct_mem_ptr(Payload& payload, tlm::tlm_dmi& dmi) {
 }
 
 InitiatorPort::InitiatorPort(Model* owner, Name name, const char* help, Need need, Invalidated invalidated)
-    : Port{owner, name, help, need},
-      socket_{Port::name().c_str()},
-      target_{Nowhere::instance()},
-      invalidated_{std::move(invalidated)} {
-  socket_.bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
-}
+    : Port{owner, name, help, need}, target_{Nowhere::instance()}, invalidated_{std::move(invalidated)} {}
 
 void InitiatorPort::bind(tlm::tlm_base_target_socket_b<>& target) {
-  socket_.bind(target);
+  socket_ = make_socket_of<tlm::tlm_initiator_socket<>>(*this);
+  socket_->bind(static_cast<tlm::tlm_bw_transport_if<>&>(*this));
+  socket_->bind(target);
   target_ = &target.get_base_interface();
 }
 
@@ -118,7 +120,8 @@ bool InitiatorPort::drive(Port& other) {
   auto* target = dynamic_cast<TargetPort*>(&other);
   if (target == nullptr) return false;
   refuse_second_partner();
-  bind(target->socket_);
+  target_ = target;
+  target->initiators_.push_back(this);
   return true;
 }
 

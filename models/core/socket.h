@@ -1,4 +1,5 @@
-// Ports that are standard TLM-2.0 sockets.
+// Ports that speak TLM-2.0's base protocol. Two of them bind their transport interfaces directly, and a socket object
+// is made only for a partner that needs one: SystemC's registries would otherwise be a third of a large board's start.
 #pragma once
 
 #include <functional>
@@ -91,7 +92,7 @@ class TargetPort : public Port, protected tlm::tlm_fw_transport_if<> {
   unsigned transport_dbg(Payload& payload) override { return handlers_.debug ? handlers_.debug(payload) : 0; }
 
   Handlers handlers_;
-  tlm::tlm_target_socket<32, tlm::tlm_base_protocol_types, 0, sc_core::SC_ZERO_OR_MORE_BOUND> socket_;
+  std::vector<tlm::tlm_bw_transport_if<>*> initiators_;
   std::vector<std::unique_ptr<Adapter>> adapters_;
 };
 
@@ -127,7 +128,7 @@ class InitiatorPort final : public Port, public Bus, private tlm::tlm_bw_transpo
   std::size_t debug_transport(tlm::tlm_command command, std::uint64_t address, std::span<const std::byte> data,
                               const Origin& origin);
 
-  tlm::tlm_initiator_socket<32, tlm::tlm_base_protocol_types, 1, sc_core::SC_ZERO_OR_MORE_BOUND> socket_;
+  std::unique_ptr<tlm::tlm_initiator_socket<>> socket_;
   tlm::tlm_fw_transport_if<>* target_;
   std::unique_ptr<Payload> spare_payload_;
   Invalidated invalidated_;

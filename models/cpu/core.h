@@ -45,13 +45,15 @@ struct Frame {
   /// Generated code checks one address for a group of accesses that lie within this many bytes.
   static constexpr std::uint64_t kWindowMargin = 256;
 
-  Window window;                  ///< The largest memory seen so far.
+  Window window;                  ///< The memory that is used most.
   std::uint64_t window_span = 0;  ///< Its size less the margin.
   const Window* tlb = nullptr;    ///< Other windows, by the low bits of the page number.
   std::uint64_t pc = 0;           ///< Within a helper, of the instruction being executed.
   std::int64_t budget = 0;        ///< Cycles left in this slice.
   std::uint64_t stack_base = 0;   ///< The host's stack, while generated code runs.
   std::uint64_t stack_limit = 0;
+  /// Generated code counts its misses of the window, and at zero lets C++ make the access and change the window.
+  std::int32_t misses_until_review = 0;
   std::uint32_t float_flags = 0;
   std::uint32_t guest_float_control = 0;
   std::uint32_t host_float_control = 0;  ///< Zero until generated code has put the guest's in its place.
@@ -229,7 +231,7 @@ class Core : public Processor, public Frame {
 
   struct View {
     Window window;
-    bool takes_atomics = false;
+    Window for_atomics;
     std::unique_ptr<std::array<Window, kTlbEntries>> tlb;
   };
 
@@ -254,6 +256,7 @@ class Core : public Processor, public Frame {
   Flow perform_in(const Region& region, const Access& access, std::span<std::byte> data, const Atomic* atomic);
   void use_host_memory(std::byte* host, const Access& access, std::span<std::byte> data, const Atomic* atomic);
   Flow use_bus(std::uint64_t physical, const Access& access, std::span<std::byte> data, const Atomic* atomic);
+  void review_window(std::uint64_t address);
   void remember(const Access& access, Region region, const Bus::Direct& grant);
 
   Simulation& simulation_;
@@ -277,7 +280,6 @@ class Core : public Processor, public Frame {
   Wish wish_ = Wish::kNothing;
   bool has_bus_ = false;  ///< It is this core's turn, and it may block.
   bool alerted_ = false;
-  bool window_takes_atomics_ = false;
   std::uint8_t atomics_in_turn_ = 0;
   ParkedLoop* parked_ = nullptr;
   LoopSuspicion suspicion_;

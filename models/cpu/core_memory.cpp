@@ -8,6 +8,7 @@
 namespace meshvp::cpu {
 namespace {
 
+constexpr std::int32_t kMissesBetweenReviews = 256;
 constexpr unsigned kMostAtomicsInTurn = 32;
 constexpr std::array<Window, Frame::kTlbEntries> kEmptyTlb{};
 
@@ -63,7 +64,7 @@ std::byte* Core::known_host(const Access& access) const {
                : nullptr;
   }
   const bool aligned = (access.address & (access.size - 1)) == 0;
-  return window_takes_atomics_ && aligned ? window.find(access.address, access.size, /*write=*/true) : nullptr;
+  return aligned ? views_[origin_.privilege].for_atomics.find(access.address, access.size, /*write=*/true) : nullptr;
 }
 
 std::byte* Core::granted_host(const Region& region, const Access& access) {
@@ -89,6 +90,7 @@ Flow Core::perform(const Access& access, std::span<std::byte> data, const Atomic
     const bool overdue = access.kind == Access::Kind::kAtomic && ++atomics_in_turn_ > kMostAtomicsInTurn && !has_bus_;
     if (overdue || !in_order()) return Flow::kRetry;
   }
+  if (misses_until_review <= 0) review_window(access.address);
   if (std::byte* host = known_host(access)) {
     use_host_memory(host, access, data, atomic);
     return Flow::kNext;
@@ -160,15 +162,23 @@ Flow Core::use_bus(std::uint64_t physical, const Access& access, std::span<std::
   return bus_error(access, physical);
 }
 
+void Core::review_window(std::uint64_t address) {
+  misses_until_review = kMissesBetweenReviews;
+  const Window& used = tlb[(address >> kPageBits) % kTlbEntries];
+  if (used.find(address, 1, /*write=*/true) == nullptr || window.find(address, 1, /*write=*/true) != nullptr) return;
+  views_[origin_.privilege].window = used;
+  set_view(origin_.privilege);
+}
+
 void Core::remember(const Access& access, Region region, const Bus::Direct& grant) {
   region.clip(grant.first, grant.last);
   const std::uint64_t size = region.below + region.above + 1;
   const Window found{access.address - region.below, size, region.writable && grant.writable ? size : 0,
                      grant.host + (region.physical - region.below - grant.first)};
   View& view = views_[origin_.privilege];
-  if (found.write_size > view.window.write_size) {
+  if (region.takes_atomics) view.for_atomics = found;
+  if (view.window.write_size == 0 && found.write_size != 0) {
     view.window = found;
-    view.takes_atomics = region.takes_atomics;
   } else if (view.window.find(access.address, 1, false) == nullptr) {
     if (!view.tlb) view.tlb = std::make_unique<std::array<Window, kTlbEntries>>();
     (*view.tlb)[(access.address >> kPageBits) % kTlbEntries] = found;
@@ -179,7 +189,6 @@ void Core::remember(const Access& access, Region region, const Bus::Direct& gran
 void Core::set_view(unsigned view) {
   origin_.privilege = view;
   window = views_[view].window;
-  window_takes_atomics_ = views_[view].takes_atomics;
   window_span = window.write_size - std::min(window.write_size, kWindowMargin);
   tlb = views_[view].tlb ? views_[view].tlb->data() : kEmptyTlb.data();
 }

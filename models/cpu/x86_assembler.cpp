@@ -248,12 +248,16 @@ Code Assembler::write_probe(bool write, unsigned size) {
   static_assert(std::has_single_bit(sizeof(Window)));
   align(16);
   const Code start = getCurr();
+  Xbyak::Label failed;
+  sub(dword[field(&Frame::misses_until_review).getRegExp()], 1);
+  jle(failed, T_NEAR);
   rorx(edx, eax, Frame::kPageBits - std::countr_zero(sizeof(Window)));
   and_(edx, (Frame::kTlbEntries - 1) * sizeof(Window));
   add(rdx, field(&Frame::tlb));
   try_window();
   lea(rdx, field(&Frame::window));
   try_window();
+  L(failed);
   stc();
   ret();
   return start;

@@ -4,6 +4,7 @@
 
 #include <xmmintrin.h>
 
+#include <bit>
 #include <unordered_map>
 #include <utility>
 
@@ -57,7 +58,7 @@ class X86Generator final : public Generator {
   }
 
   Exit run(Core& core, const void* native) override {
-    const auto enter = reinterpret_cast<Exit (*)(Core*, const void*)>(assembler_.executable(assembler_.stubs.enter));
+    const auto enter = std::bit_cast<Exit (*)(Core*, const void*)>(assembler_.executable(assembler_.stubs.enter));
     core.guest_float_control = control_word(core);
     const Exit exit = enter(&core, native);
     if (core.host_float_control != 0) collect_flags(core, std::exchange(core.host_float_control, 0));

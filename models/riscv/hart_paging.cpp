@@ -6,7 +6,6 @@ namespace {
 
 using Kind = cpu::Access::Kind;
 
-constexpr unsigned kPageBits = 12;
 constexpr unsigned kModeShift = 60;
 constexpr unsigned kSv39 = 8;
 constexpr unsigned kSv48 = 9;

@@ -1,7 +1,5 @@
 // The only file that knows the command-line library.
 #include <fmt/core.h>
-#include <malloc.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 #include <CLI/App.hpp>
@@ -116,17 +114,6 @@ ExitStatus dispatch(int argc, char** argv, std::map<std::string, std::unique_ptr
   return ExitStatus::kBadInput;
 }
 
-/// A third of a large board's start-up is otherwise page faults on the heap.
-void use_huge_heap() {
-  constexpr std::size_t kHeapBytes = 32 * kMiB;
-  constexpr std::size_t kHugePage = 2 * kMiB;
-  mallopt(M_TOP_PAD, kHeapBytes);
-  mallopt(M_MMAP_THRESHOLD, kHugePage);
-  const std::vector<char> growth(kHugePage / 8);  // More than the heap has left.
-  char* end = static_cast<char*>(sbrk(0));
-  madvise(end - kHeapBytes, kHeapBytes, MADV_HUGEPAGE);
-}
-
 [[noreturn]] void leave(ExitStatus status, const std::string& message = "") {
   const bool printed = std::fflush(stdout) == 0 && std::ferror(stdout) == 0;
   if (!message.empty()) {
@@ -147,7 +134,6 @@ bool enrol_command(CommandType type) { return command_types().emplace(type.name,
 int main(int argc, char** argv) {
   using meshvp::ExitStatus;
   using meshvp::cli::leave;
-  meshvp::cli::use_huge_heap();
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size is then a write error like any other.
   std::map<std::string, std::unique_ptr<meshvp::cli::Command>> commands;
   try {

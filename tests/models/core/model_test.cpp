@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 #include <tlm_utils/simple_initiator_socket.h>
+#include <tlm_utils/simple_target_socket.h>
 
 #include "models/core/bench.h"
 #include "models/core/param.h"
@@ -153,6 +154,34 @@ TEST(Socket, TakesANonBlockingInitiator) {
   EXPECT_TRUE(writer.payload.is_response_ok());
   EXPECT_EQ(writer.answered, std::chrono::nanoseconds{2});
   EXPECT_TRUE(mailbox.irq.level());
+}
+
+/// A plain TLM-2.0 target that takes 40 ns over each access.
+class SlowTarget final : public Model {
+ public:
+  explicit SlowTarget(const ModelSetup& setup) : Model{setup} { socket.register_b_transport(this, &SlowTarget::serve); }
+
+  tlm_utils::simple_target_socket<SlowTarget> socket{"socket"};
+  std::vector<std::pair<std::uint64_t, Time>> served;
+
+ private:
+  void serve(Payload& payload, sc_core::sc_time& delay) {
+    sc_core::wait(std::exchange(delay, {}) + sc_core::sc_time{40, sc_core::SC_NS});
+    served.emplace_back(payload.get_address(), kernel_time());
+    payload.set_response_status(tlm::TLM_OK_RESPONSE);
+  }
+};
+
+TEST(Socket, BindsToAPlainTarget) {
+  Simulation simulation;
+  const Simulation::Scope scope{simulation};
+  auto& mailbox = add<Mailbox>(simulation, "mailbox");
+  auto& target = add<SlowTarget>(simulation, "target");
+  mailbox.out.bind(target.socket);
+  simulation.elaborate();
+  const std::array<std::byte, 4> word{};
+  ASSERT_TRUE(simulation.call([&] { EXPECT_TRUE(mailbox.out.write(0x20, word, {}).ok); }));
+  EXPECT_THAT(target.served, ElementsAre(std::pair{0x20, std::chrono::nanoseconds{40}}));
 }
 
 TEST(Socket, PortsThatDoNotFitAreRefused) {
