@@ -44,15 +44,6 @@ std::vector<std::string> packaged_names() {
   return names;
 }
 
-fs::path board_file(const std::string& board) {
-  if (board.find_first_of("/.") != std::string::npos) return board;
-  std::error_code unknown;
-  fs::path packaged = netlist::packaged_boards_directory() / (board + ".yaml");
-  if (fs::exists(packaged, unknown)) return packaged;
-  if (fs::exists(board, unknown)) return board;
-  throw InputError{fmt::format("there is no board '{}'{}", board, suggest_or_list(board, packaged_names()))};
-}
-
 netlist::Netlist read_netlist(const std::string& board, const BoardOptions& options) {
   netlist::Netlist netlist{board_file(board)};
   for (const fs::path& overlay : options.overlays) netlist.overlay(overlay);
@@ -98,7 +89,10 @@ void clear_through(Bus& bus, std::uint64_t address, std::uint64_t size, std::str
 void load_through(Bus& bus, const ElfFile& program) {
   for (const ElfFile::Segment& segment : program.segments()) {
     const std::size_t given = segment.data.size();
-    write_through(bus, segment.physical_address, segment.data, program.name());
+    // Linked with -Ttext at the start of memory, a program has its headers just below it, and does not need them.
+    const std::uint64_t headers = segment.header_bytes;
+    static_cast<void>(bus.debug_write(segment.physical_address, segment.data.first(headers), {}));
+    write_through(bus, segment.physical_address + headers, segment.data.subspan(headers), program.name());
     clear_through(bus, segment.physical_address + given, segment.size - given, program.name());
   }
 }
@@ -243,12 +237,12 @@ Verdict Board::run() {
   while (simulation_->run() == Simulation::Stop::kPaused) {
   }
   stop();
-  if (simulation_->verdict()) return *simulation_->verdict();
+  if (simulation_->verdict()) return explain(*simulation_->verdict());
   const auto harts = simulation_->processors();
   const bool blocked = std::any_of(harts.begin(), harts.end(), [](const Processor* hart) {
     return hart->status().activity == Processor::Activity::kBlocked;
   });
-  if (blocked) return {ExitStatus::kStuck, "deadlock: nothing is left that could end the harts' waiting"};
+  if (blocked) return explain(deadlock("nothing is left that could end the harts' waiting"));
   return {ExitStatus::kPassed, ""};
 }
 
@@ -281,8 +275,11 @@ std::string Board::describe(std::uint64_t address) const {
   return fmt::format("{:#x}", address);
 }
 
-std::string Board::describe_harts() const {
-  return summarise_harts(simulation_->processors(), [this](std::uint64_t address) { return describe(address); });
+Verdict Board::explain(Verdict verdict, Harts harts) const {
+  if (verdict.status != ExitStatus::kStuck) return verdict;
+  verdict.message += summarise_harts(harts.value_or(simulation_->processors()),
+                                     [this](std::uint64_t address) { return describe(address); });
+  return verdict;
 }
 
 std::vector<std::pair<std::string, std::uint64_t>> Board::counters() const {
@@ -297,6 +294,15 @@ std::vector<std::pair<std::string, std::uint64_t>> Board::counters() const {
 }
 
 std::chrono::duration<double> Board::host_time() const { return std::chrono::steady_clock::now() - opened_; }
+
+fs::path board_file(const std::string& board) {
+  if (board.find_first_of("/.") != std::string::npos) return board;
+  std::error_code unknown;
+  fs::path packaged = netlist::packaged_boards_directory() / (board + ".yaml");
+  if (fs::exists(packaged, unknown)) return packaged;
+  if (fs::exists(board, unknown)) return board;
+  throw InputError{fmt::format("there is no board '{}'{}", board, suggest_or_list(board, packaged_names()))};
+}
 
 Mode parse_mode(const Value& value) {
   if (value.text() == "fast") return Mode::kFast;

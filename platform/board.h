@@ -42,6 +42,9 @@ struct BoardSummary {
 /// A netlist, built and wired in a simulation of its own. Bad input throws an InputError.
 class Board {
  public:
+  /// Some of the board's harts, or else all.
+  using Harts = std::optional<std::span<const Processor* const>>;
+
   /// `board` is a packaged name or a path.
   explicit Board(const std::string& board, const BoardOptions& options = {});
   Board(const Board&) = delete;
@@ -86,8 +89,8 @@ class Board {
   [[nodiscard]] std::optional<std::uint64_t> address_of(std::string_view symbol) const;
   /// As in "0x8000101c (main+0x1c)".
   [[nodiscard]] std::string describe(std::uint64_t address) const;
-  /// Who runs or waits where: a line for each group of harts that do the same.
-  [[nodiscard]] std::string describe_harts() const;
+  /// Adds to a verdict of kStuck who runs or waits where: a line for each group of `harts`.
+  [[nodiscard]] Verdict explain(Verdict verdict, Harts harts = {}) const;
 
   /// Every counter, by path.
   [[nodiscard]] std::vector<std::pair<std::string, std::uint64_t>> counters() const;
@@ -101,6 +104,9 @@ class Board {
   std::unique_ptr<Simulation> simulation_;
   std::unique_ptr<Parts> parts_;
 };
+
+/// The file of a packaged name or a path.
+std::filesystem::path board_file(const std::string& board);
 
 /// Reads a mode's name.
 Mode parse_mode(const Value& value);

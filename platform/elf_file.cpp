@@ -65,6 +65,7 @@ struct ElfFile::Contents {
   }
 
   void read_segments() {
+    const std::uint64_t headers_end = first_section_offset();
     for (int i = 0; i < header.e_phnum; ++i) {
       GElf_Phdr segment;
       checked(gelf_getphdr(elf.get(), i, &segment));
@@ -74,10 +75,22 @@ struct ElfFile::Contents {
         fail(fmt::format("the ELF file is damaged: segment {} has an impossible size", i));
       }
       const auto data = bytes_of(image).subspan(segment.p_filesz != 0 ? segment.p_offset : 0, segment.p_filesz);
-      segments.push_back(
-          {segment.p_vaddr, segment.p_paddr, segment.p_memsz, segment.p_align, data, (segment.p_flags & PF_X) != 0});
+      segments.push_back({segment.p_vaddr, segment.p_paddr, segment.p_memsz, segment.p_align, data,
+                          (segment.p_flags & PF_X) != 0,
+                          segment.p_offset == 0 ? std::min(headers_end, segment.p_filesz) : 0});
     }
     if (segments.empty()) fail("the program has no segment to load");
+  }
+
+  /// Zero if the file has no section to load.
+  [[nodiscard]] std::uint64_t first_section_offset() const {
+    std::optional<std::uint64_t> first;
+    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
+      const GElf_Shdr info = header_of(section);
+      if ((info.sh_flags & SHF_ALLOC) == 0 || info.sh_type == SHT_NOBITS) continue;
+      first = std::min(info.sh_offset, first.value_or(info.sh_offset));
+    }
+    return first.value_or(0);
   }
 
   void read_sections() {

@@ -26,6 +26,8 @@ class ElfFile {
     std::uint64_t alignment;
     std::span<const std::byte> data;
     bool executable;
+    /// How much of `data` comes before any section: the file's own headers, which linkers put in the first segment.
+    std::uint64_t header_bytes;
   };
 
   struct Symbol {

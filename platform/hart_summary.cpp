@@ -52,11 +52,11 @@ std::string summarise_harts(std::span<const Processor* const> harts,
   std::string text;
   std::size_t shown = 0;
   for (auto& [key, ids] : groups) {
-    if (shown++ == kMostGroups) return text + fmt::format("  and {} more groups\n", groups.size() - kMostGroups);
+    if (shown++ == kMostGroups) return text + fmt::format("\n  and {} more groups", groups.size() - kMostGroups);
     const auto& [rank, pc, waiting_for] = key;
     std::sort(ids.begin(), ids.end());
 
-    text += fmt::format("  {} {} at {}{}{}\n", name_harts(ids), kShown[rank].second, describe(pc),
+    text += fmt::format("\n  {} {} at {}{}{}", name_harts(ids), kShown[rank].second, describe(pc),
                         waiting_for.empty() ? "" : ", waiting for ", waiting_for);
   }
   return text;

@@ -13,7 +13,7 @@ namespace meshvp {
 std::string name_harts(std::span<const std::uint64_t> ids);
 
 /// A line for each group of harts that do the same thing at the same place; blocked ones first, those that are off not
-/// at all. `describe` names an address.
+/// at all. Each line begins with a newline. `describe` names an address.
 std::string summarise_harts(std::span<const Processor* const> harts,
                             const std::function<std::string(std::uint64_t)>& describe);
 

@@ -26,7 +26,7 @@ std::string Report::json() const {
     std::visit([&](const auto& value) { report[field.first] = value; }, field.second);
   }
   for (const auto& [path, count] : counters_) report["counters"][path] = count;
-  if (verdict_.status == ExitStatus::kStuck && verdict_.message.starts_with("deadlock")) {
+  if (verdict_.deadlock) {
     report["hazards"].push_back({{"kind", "deadlock"}, {"message", verdict_.message}});
   }
   // File names and a guest's text need not be UTF-8.

@@ -22,6 +22,7 @@ class Report {
 
   /// Adds a field, or replaces one such as `instructions`.
   void set(std::string key, Field value);
+  [[nodiscard]] const Verdict& verdict() const { return verdict_; }
   [[nodiscard]] std::string json() const;
 
  private:

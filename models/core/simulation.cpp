@@ -136,7 +136,7 @@ bool Simulation::call(const std::function<void()>& job) {
   }
   kernel.job = &job;
   while (kernel.job != nullptr && !verdict_) {
-    if (run() == Stop::kIdle) finish({ExitStatus::kStuck, "deadlock: an access by the host was never answered"});
+    if (run() == Stop::kIdle) finish(deadlock("an access by the host was never answered"));
   }
   return kernel.job == nullptr;
 }

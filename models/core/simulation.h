@@ -27,7 +27,10 @@ enum class ExitStatus : std::uint8_t { kPassed, kFailed, kBadInput, kHazard, kSt
 struct Verdict {
   ExitStatus status;
   std::string message;
+  bool deadlock = false;  ///< Tells a deadlock from the other ways to be stuck, such as a limit.
 };
+
+inline Verdict deadlock(const std::string& cause) { return {ExitStatus::kStuck, "deadlock: " + cause, true}; }
 
 struct SimulationOptions {
   Mode mode = Mode::kFast;
@@ -36,6 +39,8 @@ struct SimulationOptions {
   bool dmi = true;
   std::function<void(std::string_view text)> console;  ///< Guest output; standard output if empty.
   std::function<void(std::string_view line)> warning;  ///< Standard error if empty.
+  /// Also gets what each UART prints, with the model's path.
+  std::function<void(const std::string& path, std::string_view text)> uart;
 };
 
 /// One board's SystemC context, with its models and its time. A process may hold several.

@@ -100,6 +100,7 @@ class Uart final : public Model {
   void flush() {
     if (line_->empty()) return;
     simulation().print(settings_->inside_line ? *line_ : *prefix + *line_);
+    if (const auto& listener = simulation().options().uart) listener(path(), *line_);
     settings_->inside_line = !line_->ends_with('\n');
     line_->clear();
   }

@@ -34,15 +34,16 @@ class DemoCommand final : public DeviceCommand {
       for (const DemoType& type : examples::demos()) fmt::print("{:<12}{}\n", type.name, type.help);
       return ExitStatus::kPassed;
     }
-    std::vector<std::filesystem::path> outputs;
+    const std::string board = board_.value_or(default_board_);
+    Files files;
     for (const Demo::FileOption& file : chosen_->options()) {
-      if (file.is_output && !file.path->empty()) outputs.emplace_back(*file.path);
+      if (!file.path->empty()) (file.is_output ? files.results : files.data).emplace_back(*file.path);
     }
-    shared().check_outputs(outputs);
+    shared().check_files(board, files);
     chosen_->prepare();
-    return conclude(boot_and_run(
-        board_.value_or(default_board_),
-        [&](host::Device& device, const host::LaunchOptions& options) { return chosen_->run(device, options); }));
+    const host::Result result = boot_and_run(
+        board, [&](host::Device& device, const host::LaunchOptions& options) { return chosen_->run(device, options); });
+    return conclude(result, [&](OutputFiles& outputs) { chosen_->write_outputs(outputs); });
   }
 
  private:

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <cstdio>
-
 namespace meshvp::cli {
 
 void DeviceCommand::declare_device_options(Options& options) {
@@ -17,12 +15,15 @@ void DeviceCommand::declare_device_options(Options& options) {
                    if (launch_.shires.emplace(parse<BitMask>(value)).empty()) value.fail("the shire mask is empty");
                  });
   options.add({"--abort-after", "CYCLES", "Abort a kernel that runs for longer"}, launch_.abort_after);
-  options.flag("--time-boot", "Boot in the chosen mode and not in fast mode, which is so far the only one", [] {});
+  options.flag("--time-boot", "Boot in the chosen mode and not in fast mode", [this] { time_boot_ = true; });
   shared_.declare(options);
 }
 
 host::Result DeviceCommand::boot_and_run(const std::string& board, const Job& job) {
   board_.emplace(board, shared_.board);
+  if (time_boot_ && shared_.board.simulation.mode == Mode::kFast) {
+    board_->simulation().warn("--time-boot changes nothing in fast mode, which claims no time");
+  }
   host::Result result;
   try {
     result = job(device_.emplace(*board_, firmware_), launch_);
@@ -30,24 +31,19 @@ host::Result DeviceCommand::boot_and_run(const std::string& board, const Job& jo
     result.verdict = error.verdict();
   }
   board_->stop();
-  if (result.verdict.status == ExitStatus::kBadInput) throw InputError{result.verdict.message};
   return result;
 }
 
-ExitStatus DeviceCommand::conclude(const host::Result& result, std::list<OutputFile> outputs) const {
+ExitStatus DeviceCommand::conclude(const host::Result& result,
+                                   const std::function<void(OutputFiles&)>& write_outputs) const {
   Report report{*board_, result.verdict};
   if (result.launch_status) report.set("launch_status", std::uint64_t{*result.launch_status});
-  if (result.launch_status || result.instructions != 0) report.set("instructions", result.instructions);
-
-  if (result.launch_status) {
-    fmt::print("{}: launch status {}, {} instructions\n", result.ok() ? "passed" : "failed", *result.launch_status,
-               result.instructions);
-  }
-  std::fflush(stdout);
-  if (!result.ok()) fmt::print(stderr, "meshvp: {}\n", result.verdict.message);
-  shared_.write_reports(report);
-  for (OutputFile& file : outputs) file.commit();
-  return result.verdict.status;
+  const bool launched = result.launch_status || result.instructions != 0;
+  const std::uint64_t instructions = launched ? result.instructions : board_->simulation().instructions();
+  report.set("instructions", instructions);
+  const std::string status = result.launch_status ? fmt::format("launch status {}, ", *result.launch_status) : "";
+  return shared_.conclude(report, fmt::format("{}: {}{} instructions\n", outcome(result.verdict), status, instructions),
+                          write_outputs);
 }
 
 }  // namespace meshvp::cli

@@ -1,13 +1,11 @@
 #pragma once
 
 #include <functional>
-#include <list>
 #include <optional>
 #include <string>
 
 #include "platform/cli/command.h"
 #include "platform/cli/shared_options.h"
-#include "platform/files.h"
 #include "sw/host/device.h"
 
 namespace meshvp::cli {
@@ -22,13 +20,14 @@ class DeviceCommand : public Command {
 
   /// Boots `board` and runs `job`. A board that stops gives a result, and only bad input throws.
   host::Result boot_and_run(const std::string& board, const Job& job);
-  /// Prints the summary, writes the reports, and only then commits `outputs`.
-  [[nodiscard]] ExitStatus conclude(const host::Result& result, std::list<OutputFile> outputs = {}) const;
+  [[nodiscard]] ExitStatus conclude(const host::Result& result,
+                                    const std::function<void(OutputFiles&)>& write_outputs) const;
 
  private:
   SharedOptions shared_;
   std::string firmware_;
   host::LaunchOptions launch_;
+  bool time_boot_ = false;
   std::optional<Board> board_;
   std::optional<host::Device> device_;
 };

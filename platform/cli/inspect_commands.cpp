@@ -7,22 +7,32 @@
 namespace meshvp::cli {
 namespace {
 
-class CheckCommand final : public Command {
+/// Opens a board as a run would, with the same options.
+class BoardInspection : public Command {
+ protected:
+  ExitStatus inspect(const std::function<std::string(const Board&)>& describe) {
+    shared.check_files(name, {});
+    const Board& board = board_.emplace(name, shared.board);
+    return shared.conclude({board, {ExitStatus::kPassed, {}}}, describe(board));
+  }
+
+  std::string name;
+  SharedOptions shared;
+
+ private:
+  std::optional<Board> board_;
+};
+
+class CheckCommand final : public BoardInspection {
  public:
   void declare(Options& options) override {
-    options.add(kBoardArgument, name_);
-    declare_netlist_options(options, options_);
+    options.add(kBoardArgument, name);
+    shared.declare(options);
   }
 
   ExitStatus run() override {
-    fmt::print("{}: ok, {}\n", name_, describe_size(board_.emplace(name_, options_)));
-    return ExitStatus::kPassed;
+    return inspect([&](const Board& board) { return fmt::format("{}: ok, {}\n", name, describe_size(board)); });
   }
-
- private:
-  std::string name_;
-  BoardOptions options_;
-  std::optional<Board> board_;
 };
 MESHVP_COMMAND(CheckCommand, "check", "Load and wire a board without running it",
                "meshvp check my-board.yaml\n"
@@ -47,31 +57,27 @@ MESHVP_COMMAND(ListCommand, "list", "Name the packaged boards, or the models",
                "meshvp list boards\n"
                "meshvp list models");
 
-class ShowCommand final : public Command {
+class ShowCommand final : public BoardInspection {
  public:
   void declare(Options& options) override {
-    options.add({"NAME", "", "A model, a packaged board or a board file", Need::kRequired}, name_);
+    options.add({"NAME", "", "A model, a packaged board or a board file", Need::kRequired}, name);
     options.add({"INSTANCE", "", "One instance of the board, to show with its values"}, instance_);
-    declare_netlist_options(options, options_);
+    shared.declare(options);
   }
 
   ExitStatus run() override {
-    fmt::print("{}", describe());
-    return ExitStatus::kPassed;
+    const bool for_board =
+        instance_ || !shared.board.sets.empty() || !shared.board.overlays.empty() || !shared.reports.empty();
+    if (const auto model = for_board ? std::nullopt : describe_model(name)) {
+      fmt::print("{}", *model);
+      return ExitStatus::kPassed;
+    }
+    return inspect(
+        [&](const Board& board) { return instance_ ? describe_instance(board, *instance_) : describe_board(board); });
   }
 
  private:
-  std::string describe() {
-    const bool for_board = instance_ || !options_.sets.empty() || !options_.overlays.empty();
-    if (const auto model = for_board ? std::nullopt : describe_model(name_)) return *model;
-    const Board& board = board_.emplace(name_, options_);
-    return instance_ ? describe_instance(board, *instance_) : describe_board(board);
-  }
-
-  std::string name_;
   std::optional<std::string> instance_;
-  BoardOptions options_;
-  std::optional<Board> board_;
 };
 MESHVP_COMMAND(ShowCommand, "show", "Describe a model or a board",
                "meshvp show router\n"

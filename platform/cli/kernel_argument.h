@@ -16,7 +16,8 @@ class KernelArgument {
   /// Only parses.
   explicit KernelArgument(const Value& option);
 
-  /// Empty if there is none.
+  // Each is empty if there is none.
+  [[nodiscard]] const std::filesystem::path& input() const { return input_; }
   [[nodiscard]] const std::filesystem::path& output() const { return output_; }
 
   void read_input();

@@ -18,22 +18,23 @@ class LaunchCommand final : public DeviceCommand {
   }
 
   ExitStatus run() override {
-    std::vector<std::filesystem::path> outputs;
+    Files files{.programs = {kernel_}};
     for (const KernelArgument& argument : arguments_) {
-      if (!argument.output().empty()) outputs.push_back(argument.output());
+      if (!argument.input().empty()) files.data.push_back(argument.input());
+      if (!argument.output().empty()) files.results.push_back(argument.output());
     }
-    shared().check_outputs(outputs);
+    shared().check_files(board_, files);
     const host::KernelImage image{kernel_};
     for (KernelArgument& argument : arguments_) argument.read_input();
 
     const host::Result result = boot_and_run(board_, [&](host::Device& device, const host::LaunchOptions& options) {
       return launch(device, image, options);
     });
-    std::list<OutputFile> files;
-    for (KernelArgument& argument : arguments_) {
-      if (!argument.output().empty()) files.emplace_back(argument.output()).write(bytes_of(argument.take_output()));
-    }
-    return conclude(result, std::move(files));
+    return conclude(result, [&](OutputFiles& outputs) {
+      for (KernelArgument& argument : arguments_) {
+        if (!argument.output().empty()) outputs.emplace_back(argument.output()).write(bytes_of(argument.take_output()));
+      }
+    });
   }
 
  private:

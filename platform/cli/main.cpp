@@ -5,6 +5,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -73,6 +74,9 @@ class AppOptions final : public Options {
   }
   if (word.starts_with('-')) {
     const std::string name = word.substr(0, word.find('='));
+    if (std::find(options.begin(), options.end(), name) != options.end()) {
+      throw InputError{fmt::format("{} must come after the command that takes it", name)};
+    }
     throw InputError{fmt::format("there is no option {}{}", name, suggest(name, options))};
   }
   std::vector<std::string> words;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <list>
 
 #include "models/core/model.h"
 #include "platform/cli/shared_options.h"
@@ -81,7 +80,7 @@ class RunCommand final : public Command {
  public:
   void declare(Options& options) override {
     options.add(kBoardArgument, board_name_);
-    options.add({"--elf", "FILE", "Load a program; the first gives the entry point"}, programs_);
+    options.add({"--elf", "FILE", "Load a program; the first gives the entry point, if the board has none"}, programs_);
     options.handle({.name = "--load", .placeholder = Load::kForm, .help = "Load a file's bytes", .repeats = true},
                    [this](const Value& value) { loads_.push_back(Load::parse(value)); });
     options.handle({.name = "--dump", .placeholder = Dump::kForm, .help = "Save memory afterwards", .repeats = true},
@@ -98,9 +97,10 @@ class RunCommand final : public Command {
   }
 
   ExitStatus run() override {
-    std::vector<std::filesystem::path> outputs;
-    for (const Dump& dump : dumps_) outputs.emplace_back(dump.file);
-    shared_.check_outputs(outputs);
+    Files files{.programs = {programs_.begin(), programs_.end()}};
+    for (const Load& load : loads_) files.data.emplace_back(load.file);
+    for (const Dump& dump : dumps_) files.results.emplace_back(dump.file);
+    shared_.check_files(board_name_, files);
     shared_.board.simulation.console = [this](std::string_view text) { print(text); };
     Board& board = board_.emplace(board_name_, shared_.board);
     if (programs_.empty() && loads_.empty()) throw InputError{"there is nothing to run; give --elf or --load"};
@@ -108,27 +108,34 @@ class RunCommand final : public Command {
     for (const Dump& dump : dumps_) dump.copy(board, nullptr);
 
     board.start({harts_});
+    warn_of_unused_entry(board);
     const Verdict verdict = board.run();
     if (line_open_) print("\n");
-    explain(board, verdict);
-    if (verdict.status == ExitStatus::kBadInput) return verdict.status;
-    fmt::print("{}: {} instructions in {:.3f} s\n", outcome(verdict.status), board.simulation().instructions(),
-               board.host_time().count());
-    write_outputs(board, verdict);
-    return verdict.status;
+    const std::string summary =
+        fmt::format("{}: {} instructions\n", outcome(verdict), board.simulation().instructions());
+    return shared_.conclude({board, verdict}, summary, [&](OutputFiles& outputs) {
+      for (const Dump& dump : dumps_) dump.copy(board, &outputs.emplace_back(dump.file));
+    });
   }
 
  private:
-  static const char* outcome(ExitStatus status) {
-    if (status == ExitStatus::kStuck) return "stopped";
-    return status == ExitStatus::kPassed ? "passed" : "failed";
-  }
-
   void print(std::string_view text) {
     if (text.empty()) return;
     std::fwrite(text.data(), 1, text.size(), stdout);
     std::fflush(stdout);
     line_open_ = text.back() != '\n';
+  }
+
+  void warn_of_unused_entry(const Board& board) const {
+    if (programs_.size() != 1 || !loads_.empty()) return;  // Another file may hold the reset code.
+    for (const Processor* hart : board.simulation().processors()) {
+      const Processor::Status status = hart->status();
+      if (status.activity != Processor::Activity::kRunning) continue;
+      if (status.pc == harts_.entry) return;
+      return board.simulation().warn(
+          fmt::format("{} has its entry point at {:#x}, but this board's harts start at {:#x}", programs_.front(),
+                      *harts_.entry, status.pc));
+    }
   }
 
   void load(Board& board) {
@@ -139,14 +146,6 @@ class RunCommand final : public Command {
     }
     for (const Load& load : loads_) board.write(load.address, bytes_of(read_file(load.file)), load.file);
     harts_.symbol = [&board](std::string_view name) { return board.address_of(name); };
-  }
-
-  /// No file is replaced until all are written.
-  void write_outputs(const Board& board, const Verdict& verdict) const {
-    std::list<OutputFile> files;
-    for (const auto& file : shared_.reports) files.emplace_back(file).write(bytes_of(Report{board, verdict}.json()));
-    for (const Dump& dump : dumps_) dump.copy(board, &files.emplace_back(dump.file));
-    for (OutputFile& file : files) file.commit();
   }
 
   std::string board_name_;

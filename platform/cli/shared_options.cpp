@@ -4,8 +4,6 @@
 
 #include <cstdio>
 
-#include "platform/files.h"
-
 namespace meshvp::cli {
 namespace {
 
@@ -30,17 +28,29 @@ std::filesystem::path parse_report(const Value& value) {
   return file;
 }
 
-}  // namespace
-
-void declare_netlist_options(Options& options, BoardOptions& board) {
-  options.add({"--set", "PATH=VALUE", "Change parameters.NAME, clocks.NAME or INSTANCE.PARAMETER"}, board.sets);
-  options.handle({.name = "--overlay", .placeholder = "FILE", .help = "Lay a file over the board", .repeats = true},
-                 [&board](const Value& value) { board.overlays.emplace_back(value.text()); });
+void append(std::vector<std::filesystem::path>& to, const std::vector<std::filesystem::path>& more) {
+  to.insert(to.end(), more.begin(), more.end());
 }
+
+void refuse_to_replace(const std::vector<std::filesystem::path>& inputs,
+                       const std::vector<std::filesystem::path>& outputs) {
+  std::error_code absent;
+  for (const std::filesystem::path& output : outputs) {
+    if (!is_regular_file(output, absent)) continue;
+    for (const std::filesystem::path& input : inputs) {
+      if (!equivalent(input, output, absent)) continue;
+      throw InputError{fmt::format("{}: writing it would destroy the input {}", output.string(), input.string())};
+    }
+  }
+}
+
+}  // namespace
 
 void SharedOptions::declare(Options& options) {
   SimulationOptions& simulation = board.simulation;
-  declare_netlist_options(options, board);
+  options.add({"--set", "PATH=VALUE", "Change parameters.NAME, clocks.NAME or INSTANCE.PARAMETER"}, board.sets);
+  options.handle({.name = "--overlay", .placeholder = "FILE", .help = "Lay a file over the board", .repeats = true},
+                 [this](const Value& value) { board.overlays.emplace_back(value.text()); });
   options.handle({"--mode", "fast", "One cycle an instruction, and one copy of memory"},
                  [&simulation](const Value& value) { simulation.mode = parse_mode(value); });
   options.handle({.name = "--report", .placeholder = "FILE.json", .help = "Write a report", .repeats = true},
@@ -56,20 +66,33 @@ void SharedOptions::declare(Options& options) {
                [&simulation] { simulation.dmi = false; });
 }
 
-void SharedOptions::check_outputs(std::vector<std::filesystem::path> outputs) const {
-  outputs.insert(outputs.end(), reports.begin(), reports.end());
-  meshvp::check_outputs(outputs);
+void SharedOptions::check_files(const std::string& board_name, Files files) const {
+  append(files.programs, board.overlays);
+  files.programs.push_back(board_file(board_name));
+  append(files.results, reports);
+  check_outputs(files.results);
+  refuse_to_replace(files.programs, files.results);
+  refuse_to_replace(files.data, reports);
 }
 
-void SharedOptions::write_reports(const Report& report) const {
-  for (const std::filesystem::path& file : reports) write_file(file, bytes_of(report.json()));
-}
-
-void explain(const Board& board, const Verdict& verdict) {
-  if (verdict.status == ExitStatus::kPassed) return;
+ExitStatus SharedOptions::conclude(const Report& report, const std::string& summary,
+                                   const std::function<void(OutputFiles&)>& write_outputs) const {
+  const Verdict& verdict = report.verdict();
+  if (verdict.status == ExitStatus::kBadInput) throw InputError{verdict.message};
+  fmt::print("{}", summary);
   std::fflush(stdout);
-  fmt::print(stderr, "meshvp: {}\n{}", verdict.message,
-             verdict.status == ExitStatus::kStuck ? board.describe_harts() : "");
+  if (verdict.status != ExitStatus::kPassed) fmt::print(stderr, "meshvp: {}\n", verdict.message);
+
+  OutputFiles files;
+  for (const std::filesystem::path& file : reports) files.emplace_back(file).write(bytes_of(report.json()));
+  if (write_outputs) write_outputs(files);
+  for (OutputFile& file : files) file.commit();
+  return verdict.status;
+}
+
+const char* outcome(const Verdict& verdict) {
+  if (verdict.status == ExitStatus::kStuck) return "stopped";
+  return verdict.status == ExitStatus::kPassed ? "passed" : "failed";
 }
 
 }  // namespace meshvp::cli

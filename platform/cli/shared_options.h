@@ -1,24 +1,36 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
+#include <list>
+#include <string>
 #include <vector>
 
 #include "platform/board.h"
 #include "platform/cli/command.h"
+#include "platform/files.h"
 #include "platform/report.h"
 
 namespace meshvp::cli {
 
-/// --set and --overlay.
-void declare_netlist_options(Options& options, BoardOptions& board);
+/// The files that a command names, apart from its board and its reports.
+struct Files {
+  std::vector<std::filesystem::path> programs;
+  std::vector<std::filesystem::path> data;  ///< Inputs that a result may replace, to work in place.
+  std::vector<std::filesystem::path> results;
+};
 
-/// The options of every command that runs a board.
+using OutputFiles = std::list<OutputFile>;
+
+/// The options of every command that opens a board.
 struct SharedOptions {
   void declare(Options& options);
 
-  /// Call before running, with the command's own outputs: refuses any file that could not be written afterwards.
-  void check_outputs(std::vector<std::filesystem::path> outputs = {}) const;
-  void write_reports(const Report& report) const;
+  /// Call before running: refuses any output that could not be written afterwards, or that would replace an input.
+  void check_files(const std::string& board_name, Files files) const;
+  /// Prints the summary and any failure, and writes the reports. No file is replaced until all are written.
+  [[nodiscard]] ExitStatus conclude(const Report& report, const std::string& summary,
+                                    const std::function<void(OutputFiles&)>& write_outputs = {}) const;
 
   BoardOptions board;
   std::vector<std::filesystem::path> reports;
@@ -27,7 +39,7 @@ struct SharedOptions {
 /// The BOARD argument.
 inline const Options::Option kBoardArgument{"BOARD", "", "A packaged board's name, or a board file", Need::kRequired};
 
-/// Says on standard error why a run did not pass and, if it is stuck, who waits where.
-void explain(const Board& board, const Verdict& verdict);
+/// The first word of a run's summary.
+const char* outcome(const Verdict& verdict);
 
 }  // namespace meshvp::cli

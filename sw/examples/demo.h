@@ -1,11 +1,12 @@
 // A packaged example that checks its own result. One .cpp file that ends in MESHVP_DEMO adds one to `meshvp demo`.
 #pragma once
 
-#include <filesystem>
+#include <list>
 #include <memory>
 #include <string>
 #include <vector>
 
+#include "platform/files.h"
 #include "sw/host/device.h"
 
 namespace meshvp::examples {
@@ -28,6 +29,8 @@ class Demo {
   virtual void prepare() = 0;
   /// Gives the result of its launch, with the verdict of its own check.
   virtual host::Result run(host::Device& device, const host::LaunchOptions& options) = 0;
+  /// Adds the results that `run` got, if any. The caller commits them.
+  virtual void write_outputs(std::list<OutputFile>& files) const = 0;
 };
 
 struct DemoType {

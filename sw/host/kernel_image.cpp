@@ -15,6 +15,11 @@ namespace {
 constexpr std::uint64_t kPageSize = 4 * kKiB;
 constexpr std::uint64_t kLargestAlignment = 2 * kMiB;
 
+/// The linker relaxes a `lui` of a low address to `c.lui`.
+bool is_short_absolute(std::uint32_t type) {
+  return type == R_RISCV_32 || type == R_RISCV_HI20 || type == R_RISCV_RVC_LUI;
+}
+
 }  // namespace
 
 KernelImage::KernelImage(ElfFile elf) : elf_{std::move(elf)}, alignment_{kPageSize} {
@@ -68,7 +73,7 @@ void KernelImage::find_pointers() {
       pointers_.emplace(offset, linked != 0 ? linked : relocation.symbol_value + relocation.addend);
     } else if (relocation.type == R_RISCV_GOT_HI20 && moves) {
       table_loads.emplace(relocation.address, relocation.symbol_value);
-    } else if ((relocation.type == R_RISCV_HI20 || relocation.type == R_RISCV_32) && moves) {
+    } else if (is_short_absolute(relocation.type) && moves) {
       throw InputError{
           fmt::format("{}: it holds a 32-bit absolute address at {:#x}, so it cannot be moved; compile it "
                       "with -mcmodel=medany",

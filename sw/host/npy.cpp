@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <limits>
 
 #include "models/core/error.h"
-#include "platform/files.h"
 #include "sw/host/npy_header.h"
 
 namespace meshvp::host {
@@ -84,12 +85,20 @@ std::string shape_literal(const std::vector<std::uint64_t>& shape) {
 }
 
 template <typename Number>
-std::vector<float> floats_of(const std::string& data) {
+std::vector<float> floats_of(const std::string& data, const std::filesystem::path& path) {
+  std::size_t infinite = 0;
+  std::size_t zero = 0;
   std::vector<float> values(data.size() / sizeof(Number));
   for (std::size_t i = 0; i < values.size(); ++i) {
     Number number{};
     std::memcpy(&number, &data[i * sizeof number], sizeof number);
     values[i] = static_cast<float>(number);
+    if (std::isinf(values[i]) && !std::isinf(number)) ++infinite;
+    if (values[i] == 0 && number != 0) ++zero;
+  }
+  if (infinite + zero != 0) {
+    fmt::print(stderr, "warning: {} has values beyond the range of float32: {} became infinity and {} zero\n",
+               path.string(), infinite, zero);
   }
   return values;
 }
@@ -137,14 +146,19 @@ Matrix read_matrix(const std::filesystem::path& path) {
     throw InputError{
         fmt::format("{}: its shape is {}, and a matrix has two dimensions", path.string(), shape_literal(array.shape))};
   }
-  return {array.shape[0], array.shape[1], type == "<f4" ? floats_of<float>(array.data) : floats_of<double>(array.data)};
+  return {array.shape[0], array.shape[1],
+          type == "<f4" ? floats_of<float>(array.data, path) : floats_of<double>(array.data, path)};
 }
 
 void write_matrix(const std::filesystem::path& path, const Matrix& matrix) {
   OutputFile file{path};
+  write_matrix(file, matrix);
+  file.commit();
+}
+
+void write_matrix(OutputFile& file, const Matrix& matrix) {
   file.write(bytes_of(encode_npy({"'<f4'", {matrix.rows, matrix.columns}, {}})));
   file.write(std::as_bytes(std::span{matrix.values}));
-  file.commit();
 }
 
 }  // namespace meshvp::host

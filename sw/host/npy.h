@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "platform/files.h"
 #include "sw/host/matrix.h"
 
 namespace meshvp::host {
@@ -24,8 +25,10 @@ struct NpyArray {
 NpyArray decode_npy(std::string_view file, const std::string& name);
 std::string encode_npy(const NpyArray& array);
 
-/// Takes two dimensions of float32 or float64, and rounds the latter to nearest.
+/// Takes two dimensions of float32 or float64, and rounds the latter to nearest. It warns on standard error of
+/// numbers that become infinity or zero.
 Matrix read_matrix(const std::filesystem::path& path);
 void write_matrix(const std::filesystem::path& path, const Matrix& matrix);
+void write_matrix(OutputFile& file, const Matrix& matrix);
 
 }  // namespace meshvp::host

@@ -125,27 +125,21 @@ void PcieFunction::sleep_until(Time time) {
   });
 }
 
-void PcieFunction::fail(ExitStatus status, std::string message) {
-  board_.simulation().finish({status, std::move(message)});
-  throw_verdict();
+void PcieFunction::fail(Verdict verdict, Board::Harts harts) {
+  board_.simulation().finish(std::move(verdict));
+  throw_verdict(harts);
 }
 
 void PcieFunction::call(const std::function<void()>& job) {
   if (!board_.simulation().call(job)) throw_verdict();
 }
 
-void PcieFunction::throw_verdict() const {
+void PcieFunction::throw_verdict(Board::Harts harts) const {
   Verdict verdict = *board_.simulation().verdict();
   if (verdict.status == ExitStatus::kPassed) {
     verdict = {ExitStatus::kFailed, "the guest ended the simulation while the host was waiting for it"};
   }
-  if (verdict.status == ExitStatus::kStuck) verdict.message = with_harts(board_, verdict.message);
-  throw DeviceError{verdict};
-}
-
-std::string with_harts(const Board& board, const std::string& message) {
-  const std::string text = message + "\n" + board.describe_harts();
-  return text.substr(0, text.find_last_not_of('\n') + 1);
+  throw DeviceError{board_.explain(verdict, harts)};
 }
 
 }  // namespace meshvp::host

@@ -61,21 +61,19 @@ class PcieFunction {
   Simulation::Stop run(Time deadline);
   /// Lets time pass, on an idle board too.
   void sleep_until(Time time);
-  /// Stops the board for good. A message for kStuck gains who waits where.
-  [[noreturn]] void fail(ExitStatus status, std::string message);
+  /// Stops the board for good. A message for kStuck gains where `harts` wait.
+  [[noreturn]] void fail(Verdict verdict, Board::Harts harts = {});
+  [[noreturn]] void fail(ExitStatus status, std::string message) { fail({status, std::move(message)}); }
 
  private:
   void call(const std::function<void()>& job);
   void place_bars(const Bars& wanted);
   bool enable_msi();
-  [[noreturn]] void throw_verdict() const;
+  [[noreturn]] void throw_verdict(Board::Harts harts = {}) const;
 
   Board& board_;
   HostBridge& bridge_;
   Bars bars_{};
 };
-
-/// `message`, then a line for each group of harts that run or wait.
-std::string with_harts(const Board& board, const std::string& message);
 
 }  // namespace meshvp::host

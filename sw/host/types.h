@@ -80,12 +80,12 @@ struct Result {
 /// A kernel or a copy failed, or the board has stopped. A caller's mistake is an InputError instead.
 class DeviceError : public std::runtime_error {
  public:
-  explicit DeviceError(const Verdict& verdict) : std::runtime_error{verdict.message}, status_{verdict.status} {}
+  explicit DeviceError(const Verdict& verdict) : std::runtime_error{verdict.message}, verdict_{verdict} {}
 
-  [[nodiscard]] Verdict verdict() const { return {status_, what()}; }
+  [[nodiscard]] const Verdict& verdict() const { return verdict_; }
 
  private:
-  ExitStatus status_;
+  Verdict verdict_;
 };
 
 inline void Result::check() const {

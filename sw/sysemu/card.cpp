@@ -34,14 +34,29 @@ std::vector<std::string> environment_list(const char* name) {
   return items;
 }
 
-BoardOptions board_options(const emu::SysEmuOptions& options, std::ofstream& console) {
+/// The file for each UART's output, by the model's path. The default names are those of the vendor's emulator.
+std::map<std::string, std::filesystem::path> uart_files(const emu::SysEmuOptions& options) {
+  const auto file = [&](const std::string& given, const char* name) -> std::filesystem::path {
+    if (!given.empty() || options.runDir.empty()) return given;
+    return std::filesystem::path{options.runDir} / name;
+  };
+  return {{"io.uart[0]", file(options.puUart0Path, "pu_uart0_tx.log")},
+          {"io.uart[1]", file(options.puUart1Path, "pu_uart1_tx.log")},
+          {"io.service_uart[0]", file(options.spUart0Path, "spio_uart0_tx.log")},
+          {"io.service_uart[1]", file(options.spUart1Path, "spio_uart1_tx.log")}};
+}
+
+BoardOptions board_options(const emu::SysEmuOptions& options, Logs& logs) {
   BoardOptions board{.sets = environment_list("MESHVP_SET")};
   for (const std::string& overlay : environment_list("MESHVP_OVERLAY")) board.overlays.emplace_back(overlay);
   if (const std::string mode = environment("MESHVP_MODE"); !mode.empty()) {
     board.simulation.mode = parse_mode(Value{mode, {std::make_shared<const std::string>("MESHVP_MODE")}});
   }
   if (options.maxCycles != 0) board.max_cycles = Cycles{options.maxCycles};
-  board.simulation.console = [&console](std::string_view text) { console << text << std::flush; };
+  board.simulation.console = [&logs](std::string_view text) { logs.console << text << std::flush; };
+  board.simulation.uart = [&logs](const std::string& path, std::string_view text) {
+    logs.uarts[path] << text << std::flush;
+  };
   return board;
 }
 
@@ -73,14 +88,12 @@ Card::Card(const emu::SysEmuOptions& options, const host::PcieFunction::Bars& ba
            emu::ISysEmu::IHostListener& listener, unsigned number)
     : listener_{listener},
       report_{numbered(environment("MESHVP_REPORT"), number)},
-      board_{environment("MESHVP_BOARD", "etsoc1"), board_options(options, console_)},
+      board_{environment("MESHVP_BOARD", "etsoc1"), board_options(options, logs_)},
       pcie_{board_} {
   const std::vector<ElfFile> images = vendor_images(options);
   if (!report_.empty()) check_outputs({&report_, 1});
-  if (!options.logFile.empty()) {
-    console_.open(options.logFile);
-    if (!console_) board_.simulation().warn(fmt::format("{}: cannot write the console there", options.logFile));
-  }
+  open_log(logs_.console, options.logFile);
+  for (const auto& [uart, file] : uart_files(options)) open_log(logs_.uarts[uart], file);
   pcie_.bridge().serve_memory([this](std::uint64_t address, std::span<std::byte> data, bool is_write) {
     return serve_dma(address, data, is_write);
   });
@@ -116,6 +129,14 @@ void Card::finish() {
   if (report_.empty()) return;
   const Report report{board_, board_.simulation().verdict().value_or(Verdict{ExitStatus::kPassed, {}})};
   write_file(report_, bytes_of(report.json()));
+}
+
+void Card::open_log(std::ofstream& log, const std::filesystem::path& file) {
+  if (file.empty()) return;
+  // Emptied and then appended to, so that several logs may name one file.
+  std::ofstream{file}.close();
+  log.open(file, std::ios::app);
+  if (!log) board_.simulation().warn(fmt::format("{}: cannot write a log there", file.string()));
 }
 
 void Card::admit_copies(std::span<const std::byte> commands) {

@@ -12,12 +12,18 @@
 #include <fstream>
 #include <map>
 #include <span>
+#include <string>
 
 #include "platform/board.h"
 #include "sw/host/et/boot.h"
 #include "sw/host/et/queue.h"
 
 namespace meshvp::sysemu {
+
+struct Logs {
+  std::ofstream console;
+  std::map<std::string, std::ofstream> uarts;  ///< By the model's path.
+};
 
 /// A booted board, as the vendor's device layer sees it. Calls throw a host::DeviceError once it has stopped.
 class Card {
@@ -36,12 +42,13 @@ class Card {
   void finish();
 
  private:
+  void open_log(std::ofstream& log, const std::filesystem::path& file);
   void admit_copies(std::span<const std::byte> commands);
   bool serve_dma(std::uint64_t address, std::span<std::byte> data, bool is_write);
 
   emu::ISysEmu::IHostListener& listener_;
   std::filesystem::path report_;
-  std::ofstream console_;
+  Logs logs_;
   Board board_;
   host::PcieFunction pcie_;
   std::map<std::uint64_t, host::EtQueue> queues_;  ///< By the bus address of their heads.

@@ -15,7 +15,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::StartsWith;
 using Words = std::vector<std::string>;
 
 std::string output_of(const Words& arguments) {
@@ -102,7 +101,6 @@ class RunTest : public testing::Test {
 TEST_F(RunTest, APassGivesConsoleSummaryDumpAndReport) {
   const Outcome outcome = run(kPass);
   EXPECT_EQ(outcome.status, 0) << outcome;
-  EXPECT_THAT(outcome.out, StartsWith("hi\npassed: "));
   EXPECT_EQ(outcome.err, "");
   EXPECT_EQ(folder.read("out"), "Bbcd");
 
@@ -110,7 +108,7 @@ TEST_F(RunTest, APassGivesConsoleSummaryDumpAndReport) {
   EXPECT_EQ(json["format"], "meshvp-report-1");
   EXPECT_EQ(json["status"], 0);
   EXPECT_EQ(json["mode"], "fast");
-  EXPECT_THAT(outcome.out, HasSubstr(json["instructions"].dump() + " instructions"));
+  EXPECT_EQ(outcome.out, "hi\npassed: " + json["instructions"].dump() + " instructions\n");
   EXPECT_GT(json["host_seconds"].get<double>(), 0);
   EXPECT_TRUE(json["counters"].is_object());
   EXPECT_EQ(json["hazards"], nlohmann::json::array());
@@ -156,6 +154,9 @@ TEST_F(RunTest, BadInputIsStatus2WithOneMessageAndNoOutput) {
       {{"--dump", "0x80000000,1TiB,more"}, "a dump holds at most 32GiB"},
       {{"--dump", "0x80000000,4,none/more"}, "none/more: cannot write"},
       {{"--report", "out"}, "named for two outputs"},
+      {{"--report", "./a.elf"}, "./a.elf: writing it would destroy the input a.elf"},
+      {{"--report", "in, put"}, "would destroy the input in, put"},
+      {{"--dump", "0x80000000,4,a.elf"}, "would destroy the input a.elf"},
       {{"--report", "a.html"}, "JSON only"},
       {{"--overlay", "none.yaml"}, "none.yaml: cannot read"},
       {{"--set", "ran.size=1"}, "did you mean 'ram'?"}};
@@ -167,6 +168,39 @@ TEST_F(RunTest, BadInputIsStatus2WithOneMessageAndNoOutput) {
     EXPECT_EQ(outcome.out, "");
     EXPECT_EQ(folder.read("out"), "old");
     EXPECT_THAT(folder.names(), ElementsAre("a.elf", "in, put", "out"));
+  }
+}
+
+TEST_F(RunTest, TheElfHeadersMayLieBelowMemory) {
+  const std::string source = folder.write("a.s", ".globl _start\n_start:" + program_ending(kPass));
+  // Without -N or a script, the linker puts the file's headers in the page before the code.
+  const Outcome linked = test::run_program(
+      {"riscv64-unknown-elf-gcc", "-mno-relax", "-nostdlib", "-Wl,-Ttext=0x80000000", source, "-o", folder / "a.elf"});
+  ASSERT_EQ(linked.status, 0) << linked;
+  EXPECT_THAT(output_of({"run", "riscv", "--elf", folder / "a.elf"}), HasSubstr("hi\npassed"));
+}
+
+TEST_F(RunTest, AnEntryPointThatTheHartsIgnoreGetsAWarning) {
+  const auto errors = [&](const std::string& address) {
+    return run_meshvp({"run", "etsoc1-small", "--elf", test::assemble(folder, "a.elf", "wfi", address)}).err;
+  };
+  EXPECT_THAT(errors("0x8000002000"), HasSubstr("at 0x8000002000, but this board's harts start at 0x8000001000"));
+  EXPECT_THAT(errors("0x8000001000"), testing::Not(HasSubstr("entry point")));
+}
+
+TEST_F(RunTest, ADumpMayReplaceALoad) {
+  EXPECT_EQ(run(kPass, {"--dump", "0x80100000,2,in, put"}).status, 0);
+  EXPECT_EQ(folder.read("in, put"), "Bb");
+}
+
+TEST_F(RunTest, CheckAndShowTakeTheOptionsOfARun) {
+  const std::string board = folder.write("board.yaml", "include: riscv.yaml\n");
+  for (const std::string command : {"check", "show"}) {
+    output_of({command, board, "--mode", "fast", "--no-dmi", "--quantum", "10", "--report", folder / "report.json"});
+    EXPECT_EQ(report()["board"], board);
+    EXPECT_EQ(report()["instructions"], 0);
+    EXPECT_THAT(run_meshvp({command, board, "--report", board}).err, HasSubstr("would destroy the input"));
+    std::filesystem::remove(folder / "report.json");
   }
 }
 
@@ -198,6 +232,8 @@ TEST(CommandLine, MisspeltNamesGetSuggestions) {
   EXPECT_EQ(run_meshvp({"show", "rooter"}).err,
             "meshvp: there is no model or board 'rooter'; did you mean 'router'?\n");
   EXPECT_THAT(run_meshvp({"show", "riscv", "uart0"}).err, HasSubstr("did you mean 'uart'?"));
+  EXPECT_EQ(run_meshvp({"--no-dmi", "run", "riscv"}).err,
+            "meshvp: --no-dmi must come after the command that takes it\n");
   EXPECT_THAT(run_meshvp({"run"}).err, HasSubstr("BOARD is required"));
   EXPECT_THAT(run_meshvp({"run", "riscv"}).err, HasSubstr("nothing to run"));
 }

@@ -99,10 +99,12 @@ TEST_F(BoardTest, ABlockedHartIsADeadlockAndHartsAreGrouped) {
   board.add_symbols(ElfFile{test::assemble(folder, "a.elf", "nop\nnop", "0x800")}, 0x800);
   const Verdict verdict = board.run();
   EXPECT_EQ(verdict.status, ExitStatus::kStuck);
-  EXPECT_EQ(board.describe_harts(),
+  EXPECT_EQ(verdict.message,
+            "deadlock: nothing is left that could end the harts' waiting\n"
             "  4 harts (0-2, 4) blocked at 0x1004 (_start+0x4), waiting for a credit\n"
             "  hart 5 blocked at 0x9000, waiting for a credit\n"
-            "  hart 3 asleep at 0x1004 (_start+0x4)\n");
+            "  hart 3 asleep at 0x1004 (_start+0x4)");
+  EXPECT_THAT(Report(board, {ExitStatus::kStuck, "deadlock.elf met a limit"}).json(), HasSubstr(R"("hazards": [])"));
 
   Report report{board, verdict};
   EXPECT_THAT(report.json(), testing::AllOf(HasSubstr(R"("kind": "deadlock")"), HasSubstr(R"("instructions": 60)")));

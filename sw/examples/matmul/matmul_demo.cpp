@@ -82,9 +82,13 @@ class MatmulDemo final : public Demo {
     Matrix c{arguments.m, arguments.n, std::vector<float>(arguments.m * arguments.n)};
     device.copy_to_host(c.values.data(), arguments.c, c.values.size() * sizeof(float));
     if (c.rows != a_.rows || c.columns != b_.columns) c = resized(c, a_.rows, b_.columns);
-    if (!out_path_.empty()) host::write_matrix(out_path_, c);
     result.verdict = check(c);
+    c_ = std::move(c);
     return result;
+  }
+
+  void write_outputs(std::list<OutputFile>& files) const override {
+    if (c_ && !out_path_.empty()) host::write_matrix(files.emplace_back(out_path_), *c_);
   }
 
  private:
@@ -135,6 +139,7 @@ class MatmulDemo final : public Demo {
   std::string out_path_;
   Matrix a_;
   Matrix b_;
+  std::optional<Matrix> c_;
   std::optional<host::KernelImage> image_;
 };
 

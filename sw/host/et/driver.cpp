@@ -120,7 +120,7 @@ class EtDriver final : public Driver {
     Tag tag;
     Time abort_at = kNever;
     Time overdue = kNever;  ///< Set once the abort is sent.
-    std::string deadlock;
+    std::optional<Verdict> deadlock;
     std::vector<Fault> faults;  ///< Those that the host did not cause come first.
 
     [[nodiscard]] const LaunchOptions& options() const { return std::get<Launch>(operation->request).options; }
@@ -240,9 +240,9 @@ class EtDriver final : public Driver {
   }
 
   [[nodiscard]] Verdict judge(const RunningLaunch& launch, std::uint32_t status) const {
-    if (!launch.deadlock.empty() && !launch.failed_by_itself()) return {ExitStatus::kStuck, launch.deadlock};
+    if (launch.deadlock && !launch.failed_by_itself()) return *launch.deadlock;
     std::string headline{launch_failure(status)};
-    if (!launch.deadlock.empty()) {
+    if (launch.deadlock) {
       headline = "the kernel failed, and the host aborted the harts that were left waiting";
     } else if (const auto limit = launch.options().abort_after; limit && status == kEtLaunchAborted) {
       headline += fmt::format(" after {} cycles", limit->count);
@@ -255,7 +255,7 @@ class EtDriver final : public Driver {
   [[noreturn]] void give_up_aborting() {
     take_faults();
     if (!launch_->failed_by_itself()) {
-      pcie_.fail(ExitStatus::kStuck, "deadlock: no hart of the kernel can go on, and the firmware cannot abort it");
+      pcie_.fail(deadlock("no hart of the kernel can go on, and the firmware cannot abort it"), harts_.all());
     }
     pcie_.fail(ExitStatus::kFailed, "the kernel failed, and left harts waiting that the firmware cannot abort" +
                                         describe_faults(launch_->faults, board_));
@@ -300,7 +300,7 @@ class EtDriver final : public Driver {
       if (idle) pcie_.sleep_until(launch_->abort_at);
       if (pcie_.now() >= launch_->abort_at) abort_launch();
     } else if (stalled()) {
-      launch_->deadlock = with_harts(board_, "deadlock: no hart of the kernel can go on");
+      launch_->deadlock = board_.explain(deadlock("no hart of the kernel can go on"), harts_.all());
       abort_launch();
     }
   }

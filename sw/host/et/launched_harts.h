@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "models/core/bit_mask.h"
@@ -16,6 +17,7 @@ class LaunchedHarts {
 
   void begin(const BitMask& shires);
   [[nodiscard]] std::uint64_t instructions() const { return total_instructions() - instructions_before_; }
+  [[nodiscard]] std::span<const Processor* const> all() const { return launched_; }
   /// True if no hart can run, and none has since the last call. A firmware with timers is never idle as a whole.
   bool stalled();
 

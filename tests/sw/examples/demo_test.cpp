@@ -93,6 +93,17 @@ assert c.dtype == np.float32 and unlike == [[2, 6], [3, 4]], unlike)",
   EXPECT_EQ(compared.status, 0) << compared;
 }
 
+TEST(MatmulDemo, WarnsOfValuesBeyondFloat32) {
+  const TemporaryFolder folder;
+  const Outcome saved =
+      run_numpy("np.save('a', [[1e300, -1e39, np.inf, 1e-60, 0]]); np.save('b', np.ones((5, 1)))", folder);
+  ASSERT_EQ(saved.status, 0) << saved;
+  const Outcome outcome = matmul(folder, kFiles, {"--board", "etsoc1-small"});
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("a.npy has values beyond the range of float32: 2 became infinity and 1 zero"));
+  EXPECT_THAT(outcome.err, ::testing::Not(HasSubstr("b.npy")));
+}
+
 TEST(MatmulDemo, BadInputOverwritesNothing) {
   const TemporaryFolder folder;
   folder.write("c.npy", "precious");
@@ -111,6 +122,7 @@ TEST(MatmulDemo, BadInputOverwritesNothing) {
   host::write_matrix(folder / "b.npy", pattern(0, 1ULL << 40));
   expect_refusal(kFiles, "and the board has");
   expect_refusal({"--out", "c.npy", "--board", "etsoc1-small", "--shires", "4"}, "names shire 2");
+  expect_refusal({"--out", "c.npy", "--board", "etsoc1-small", "--report", "/dev/full"}, "No space left");
 }
 
 TEST(FirstProgram, RunsAndIsTheOneInTheManual) {

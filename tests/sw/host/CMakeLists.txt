@@ -21,6 +21,9 @@ set(scattered kernels/pointers.c kernels/scattered.ld LIBRARIES meshvp_kernel_ru
 add_test_kernel(pointers ${scattered})
 add_test_kernel(pointers_pic ${scattered} OPTIONS -fPIC)
 add_test_kernel(pointers_medlow ${scattered} OPTIONS -mcmodel=medlow)
+# With all its data under 128 KiB, every lui becomes a c.lui.
+add_test_kernel(pointers_relaxed "${boot_kernels}/entry.c" kernels/low.ld OPTIONS -mcmodel=medlow -mrelax
+                LINK_OPTIONS -Wl,--emit-relocs)
 
 meshvp_add_kernel(host_test_antics SOURCES kernels/antics.c OUTPUT "${kernels}/antics.elf")
 add_dependencies(meshvp_host_test_support host_test_antics)

@@ -132,6 +132,10 @@ TEST_P(Launch, AKernelThatNeverEndsGivesStatus4AndItsOutputSoFar) {
     const Outcome outcome = launch("antics", options, smallest_board());
     EXPECT_EQ(outcome.status, 4) << outcome;
     EXPECT_EQ(report()["status"], 4);
+    EXPECT_THAT(outcome.out, ContainsRegex("\nstopped: [^\n]*instructions\n$"));
+    EXPECT_EQ(report()["hazards"].size(), antic == kPrintThenWait ? 1U : 0U);
+    // A kernel's deadlock lists none of the firmware's own harts, such as the service processor.
+    EXPECT_EQ(outcome.err.find("hart 16256") == std::string::npos, antic == kPrintThenWait) << outcome;
     EXPECT_THAT(outcome.err, ContainsRegex(antic == kPrintThenWait ? "deadlock.*hart 3 blocked" : "hart 3 running"));
     EXPECT_THAT(words_of<std::uint64_t>(folder.read("out.bin")), ElementsAre(42));
     std::filesystem::remove(folder / "out.bin");
@@ -159,6 +163,12 @@ TEST_P(Launch, TwoRunsDifferOnlyInHostTime) {
   EXPECT_EQ(run(), run());
 }
 
+TEST_P(Launch, TimingTheBootInFastModeWarns) {
+  const Outcome outcome = launch("empty", {"--time-boot"}, smallest_board());
+  EXPECT_EQ(outcome.status, 0) << outcome;
+  EXPECT_THAT(outcome.err, HasSubstr("warning: --time-boot"));
+}
+
 TEST(LaunchInput, BadInputGivesOneMessageAndOverwritesNothing) {
   const TemporaryFolder folder;
   const std::string kernel = kernel_file("scale");
@@ -173,6 +183,9 @@ TEST(LaunchInput, BadInputGivesOneMessageAndOverwritesNothing) {
       {{"etsoc1", "short.elf"}, "short.elf"},
       {{"etsoc1", meshvp_program()}, meshvp_program()},
       {{"etsoc1", kernel_file("pointers_medlow")}, "medany"},
+      {{"etsoc1", kernel_file("pointers_relaxed")}, "medany"},
+      {{"etsoc1", "short.elf", "--arg", "out:8:short.elf"}, "would destroy the input short.elf"},
+      {{"etsoc1", kernel, "--arg", "in:report.json"}, "would destroy the input report.json"},
       {{"etsoc2", kernel}, "etsoc2"},
       {{"riscv", kernel}, "PCIe"},
       {{"etsoc1", kernel, "--arg", "in:missing.bin"}, "missing.bin"},

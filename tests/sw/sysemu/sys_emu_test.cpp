@@ -96,6 +96,20 @@ TEST_P(DropIn, BootsCopiesBothWaysAndReports) {
   EXPECT_THAT(folder.read(folder.names().back()), HasSubstr("meshvp-report-1"));
 }
 
+TEST_P(DropIn, EachUartHasItsFile) {
+  options.runDir = folder.path();
+  options.spUart0Path = folder / "service.log";
+  create();
+  emulator.reset();
+  EXPECT_THAT(folder.read("service.log"), HasSubstr("PCIe link"));
+  EXPECT_THAT(folder.read("pu_uart0_tx.log"), ::testing::Not(HasSubstr("PCIe link")));
+  std::size_t bytes = 0;
+  for (const char* log : {"service.log", "spio_uart1_tx.log", "pu_uart0_tx.log", "pu_uart1_tx.log"}) {
+    bytes += folder.read(log).size();
+  }
+  EXPECT_EQ(bytes, folder.read("console.log").size());
+}
+
 TEST_P(DropIn, DmaReachesOnlyWhatACommandNamed) {
   create();
   std::uint64_t named = 1;
