@@ -22,6 +22,7 @@ LAYERS = {
     "sw/host/": (*HOST, "models/riscv/"),
     "sw/sysemu/": (*HOST, "sw/host/"),
     "sw/examples/": (*HOST, "sw/host/", "sw/device/"),
+    "benchmarks/": (*HOST, "sw/host/", "sw/device/"),
 }
 FAMILY_MAY_USE = ("models/core/", "models/cpu/", "models/riscv/")
 
