@@ -16,13 +16,11 @@ struct Dense {
   const TensorRow* a;
   const TensorRow* b;
   TensorRow* c;
-
-  [[nodiscard]] std::uint32_t portably(unsigned first_row, unsigned rows) const {
-    TileProduct part = shape;
-    part.rows = rows;
-    return multiply_tiles_portably(part, a + first_row, b, c + first_row);
-  }
 };
+
+MESHVP_AVX2 SignedWords is_infinite(Words x) { return Words(magnitude(x)) == kExponent; }
+MESHVP_AVX2 SignedWords is_not_finite(Words x) { return (x & kExponent) == kExponent; }
+MESHVP_AVX2 Words with_canonical_nans(Words x) { return is_nan(x) ? cpu::kCanonicalNan : x; }
 
 // fp32
 
@@ -55,8 +53,13 @@ MESHVP_AVX2 SignedWords fp32_block(const Dense& tiles, unsigned first_row, Tile&
   return unusual;
 }
 
+MESHVP_AVX2 SignedWords is_zero_times_infinity(Words a, Words b) {
+  return (((a & kExponent) == 0) & is_infinite(b)) | (((b & kExponent) == 0) & is_infinite(a));
+}
+
 /// Multiplies one row again from `start`, skipping as the chip does. Returns the flags that the host cannot raise.
-template <bool kFindDenormals>
+/// `kUnusual` says that there may be denormals or NaNs.
+template <bool kUnusual>
 MESHVP_AVX2 std::uint32_t fp32_row(const Dense& tiles, unsigned row, const TensorRow& start) {
   const TensorRow& a = tiles.a[row];
   const unsigned zero_words =
@@ -64,12 +67,15 @@ MESHVP_AVX2 std::uint32_t fp32_row(const Dense& tiles, unsigned row, const Tenso
   unsigned steps = ~zero_words & ((1U << tiles.shape.depth) - 1);
   std::array sums{read(start, 0), read(start, 1)};
   SignedWords denormal{};
+  SignedWords invalid{};  // The host misses 0 * infinity + NaN.
   if (tiles.shape.first_pass) {
     steps &= ~1U;
 #pragma GCC unroll 2
     for (unsigned half = 0; half < 2; ++half) {
       sums[half] = times(everywhere(a[0]), read(tiles.b[0], half));
-      if (kFindDenormals) denormal |= is_denormal(everywhere(a[0])) | is_denormal(read(tiles.b[0], half));
+      if (!kUnusual) continue;
+      denormal |= is_denormal(everywhere(a[0])) | is_denormal(read(tiles.b[0], half));
+      sums[half] = with_canonical_nans(sums[half]);
     }
   }
   for (; steps != 0; steps &= steps - 1) {
@@ -80,17 +86,18 @@ MESHVP_AVX2 std::uint32_t fp32_row(const Dense& tiles, unsigned row, const Tenso
       const SignedWords skip = factor == 0;
       const Words word = everywhere(a[k]) & ~Words(skip);
       const Words sum = sums[half] & ~Words(skip);
-      if (kFindDenormals) denormal |= is_denormal(word) | is_denormal(factor) | is_denormal(sum);
-      sums[half] = skip ? sums[half] : fused(word, factor, sum);
+      Words result = fused(word, factor, sum);
+      if (kUnusual) denormal |= is_denormal(word) | is_denormal(factor) | is_denormal(sum);
+      if (kUnusual && any(is_nan(result))) {
+        invalid |= is_zero_times_infinity(word, factor);
+        result = with_canonical_nans(result);
+      }
+      sums[half] = skip ? sums[half] : result;
     }
-  }
-  if (any(is_nan(sums[0]) | is_nan(sums[1]))) {
-    tiles.c[row] = start;
-    return tiles.portably(row, 1);
   }
   write(tiles.c[row], 0, sums[0]);
   write(tiles.c[row], 1, sums[1]);
-  return any(denormal) ? cpu::kDenormalInput : 0;
+  return (any(denormal) ? cpu::kDenormalInput : 0) | (any(invalid) ? cpu::kInvalid : 0);
 }
 
 MESHVP_AVX2 std::uint32_t multiply_fp32(const Dense& tiles) {
@@ -155,10 +162,11 @@ struct Halves {
         const Words field = raw & 0x7c000000;
         const Words size = (raw & 0x7fff0000) >> 3;
         const Words flushed = field == 0 ? 0 : size + ((127 - 15) << 23);
-        write(values[part][row], half, (raw & cpu::kSignBit) | flushed);
+        const SignedWords top = field == 0x7c000000;
+        write(values[part][row], half, (raw & cpu::kSignBit) | flushed | (Words(top) & kExponent));
         write(powers[part][row], half, flushed & kExponent);
         denormal[row] |= bits((field == 0) & (size != 0), half);
-        not_finite |= bits(field == 0x7c000000, half);
+        not_finite |= bits(top, half);
       }
     }
   }
@@ -185,7 +193,8 @@ struct Aligned {
 
 /// `add_three` of tensor_arithmetic.cpp for eight sums, which a zero word of `b` leaves as they are.
 /// The host must round towards zero, and then raises the inexact flag by itself.
-MESHVP_AVX2 Words add_three(Words c, Words low, Words high, SignedWords low_power, SignedWords high_power, Words b) {
+[[gnu::always_inline]] MESHVP_AVX2 inline Words add_three(Words c, Words low, Words high, SignedWords low_power,
+                                                          SignedWords high_power, Words b) {
   const SignedWords product_power = larger(low_power, high_power);
   const SignedWords product_leads = product_power > SignedWords(c & kEvery<kExponent>);
   const Words product = Words(product_power) | ((high_power > low_power ? high : low) & kEvery<cpu::kSignBit>);
@@ -209,24 +218,27 @@ MESHVP_AVX2 Words add_three(Words c, Words low, Words high, SignedWords low_powe
   return b == 0 ? c : (quarters == 0 ? c & low & high & cpu::kSignBit : sum);
 }
 
-/// Whether every accumulator is zero or far enough from the ends of the range for `add_three` to scale by it.
-MESHVP_AVX2 bool accumulators_are_moderate(const Dense& tiles) {
-  SignedWords extreme{};
-  for (unsigned n = 0; n < 2U * tiles.shape.rows; ++n) {
-    const SignedWords size = magnitude(read(tiles.c[n / 2], n % 2));
-    extreme |= (size > (127 + 80) << 23) | ((size < (127 - 80) << 23) & (size != 0));
+/// `add_three` where a term may be an infinity or a NaN.
+MESHVP_AVX2 Words add_any_three(Words c, Words low, Words high, SignedWords low_power, SignedWords high_power,
+                                Words b) {
+  const SignedWords finite = ~(is_not_finite(c) | is_not_finite(low) | is_not_finite(high));
+  const auto kept = Words(finite);
+  const Words sum = add_three(c & kept, low & kept, high & kept, low_power & finite, high_power & finite, b);
+  // Infinities are summed apart, since opposite ones are invalid even beside a NaN.
+  Singles infinities{};
+  Singles nans{};
+#pragma GCC unroll 3
+  for (const Words term : {b == 0 ? 0 : c, low, high}) {
+    infinities += Singles(term & Words(is_infinite(term)));
+    nans += Singles(term & Words(is_nan(term)));
   }
-  return !any(extreme);
+  return finite ? sum : (b == 0 ? c : with_canonical_nans(Words(infinities + nans)));
 }
 
-MESHVP_AVX2 std::uint32_t multiply_fp16(const Dense& tiles) {
+template <bool kFinite>
+MESHVP_AVX2 std::uint32_t fp16_steps(const Dense& tiles, const Halves& a, const Halves& b) {
   const unsigned rows = tiles.shape.rows;
   const unsigned depth = tiles.shape.depth;
-  const Halves a{tiles.a, rows};
-  const Halves b{tiles.b, depth};
-  const bool finite = (a.not_finite & ((1U << depth) - 1)) == 0 && b.not_finite == 0;
-  if (!finite || !(tiles.shape.first_pass || accumulators_are_moderate(tiles))) return tiles.portably(0, rows);
-
   const HostRules host{Rounding::kTowardZero, true};
   TensorRow* c = tiles.c;
   unsigned denormal = 0;
@@ -239,21 +251,40 @@ MESHVP_AVX2 std::uint32_t multiply_fp16(const Dense& tiles) {
       denormal |= (a.denormal[row] >> k & 1) | b.denormal[k];
 #pragma GCC unroll 2
       for (unsigned half = 0; half < 2; ++half) {
-        const Words low = times(everywhere(a.values[0][row][k]), read(b.values[0][k], half));
-        const Words high = times(everywhere(a.values[1][row][k]), read(b.values[1][k], half));
+        const Words used = kFinite || first ? ~Words{} : Words(read(b_words, half) != 0);
+        const Words low = times(everywhere(a.values[0][row][k]) & used, read(b.values[0][k], half));
+        const Words high = times(everywhere(a.values[1][row][k]) & used, read(b.values[1][k], half));
         if (first) {
-          write(c[row], half, Words(Singles(low) + Singles(high)));
+          write(c[row], half, with_canonical_nans(Words(Singles(low) + Singles(high))));
           continue;
         }
         const Words low_power = times(everywhere(a.powers[0][row][k]), read(b.powers[0][k], half));
         const Words high_power = times(everywhere(a.powers[1][row][k]), read(b.powers[1][k], half));
-        write(c[row], half,
-              add_three(read(c[row], half), low, high, SignedWords(low_power), SignedWords(high_power),
-                        read(b_words, half)));
+        constexpr auto kAdd = kFinite ? add_three : add_any_three;
+        write(
+            c[row], half,
+            kAdd(read(c[row], half), low, high, SignedWords(low_power), SignedWords(high_power), read(b_words, half)));
       }
     }
   }
   return HostRules::flags(HostRules::status()) | (denormal != 0 ? cpu::kDenormalInput : 0);
+}
+
+MESHVP_AVX2 std::uint32_t multiply_fp16(const Dense& tiles) {
+  const TileProduct& shape = tiles.shape;
+  SignedWords not_finite{};
+  SignedWords extreme{};  // Too near the ends of the range for `add_three` to scale by.
+  for (unsigned n = 0; !shape.first_pass && n < 2U * shape.rows; ++n) {
+    const Words c = read(tiles.c[n / 2], n % 2);
+    const SignedWords size = magnitude(c) & ~is_not_finite(c);
+    not_finite |= is_not_finite(c);
+    extreme |= (size > (127 + 80) << 23) | ((size < (127 - 80) << 23) & (size != 0));
+  }
+  if (any(extreme)) return multiply_tiles_portably(shape, tiles.a, tiles.b, tiles.c);
+  const Halves a{tiles.a, shape.rows};
+  const Halves b{tiles.b, shape.depth};
+  const bool finite = (a.not_finite & ((1U << shape.depth) - 1)) == 0 && b.not_finite == 0 && !any(not_finite);
+  return finite ? fp16_steps<true>(tiles, a, b) : fp16_steps<false>(tiles, a, b);
 }
 
 // int8
