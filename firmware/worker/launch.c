@@ -44,6 +44,15 @@ static void reset_tensor_unit(void) {
   et_tensor_multiply(0, 1, 1, 4, ET_MULTIPLY_INT8 | ET_MULTIPLY_B_STREAMED);
   et_wait(kEtTensorMultiply);
   ET_WRITE_CSR(ET_CSR_TENSOR_COOP, 0);
+
+  // Kernels written for the vendor's firmware find the scratchpad and the int8 accumulator zeroed.
+  __attribute__((aligned(ET_CACHE_LINE))) static const uint8_t zeros[ET_CACHE_LINE] = {0};
+  for (uint64_t line = 0; line < kEtL1ScratchpadLines; line += kEtTensorRows) {
+    et_tensor_load(line, zeros, 0, kEtTensorRows, kEtTensorLoad0, 0);
+  }
+  et_wait(kEtTensorLoad0);
+  et_tensor_multiply(0, kEtTensorRows, 1, kEtTensorRows, ET_MULTIPLY_INT8 | ET_MULTIPLY_FIRST_PASS);
+  et_wait(kEtTensorMultiply);
 }
 
 static void prepare_hart(void) {

@@ -23,7 +23,7 @@ struct __attribute__((aligned(64))) ProbeReport {
   uint64_t stack;
   uint64_t shire_mask;
   uint64_t core_mhz;
-  uint64_t leftovers;  ///< credits, barrier counts, error bits, flags and the tensor mask, all ORed
+  uint64_t leftovers;  ///< credits, barrier counts, error bits, flags and tensor state, all ORed
   uint64_t lane_masks;
   uint64_t l1_mode;
 };

@@ -3,6 +3,27 @@
 
 enum { kCulprit = 5 };
 
+/// The bits set in the L1 scratchpad or the int8 accumulator.
+static uint64_t tensor_leftovers(void) {
+  if (et_thread() != 0) return 0;
+  __attribute__((aligned(ET_CACHE_LINE))) uint64_t tile[kEtTensorRows][8];
+  uint64_t bits = 0;
+  et_evict(tile, sizeof tile, kEtL3);
+  for (uint64_t line = 0; line <= kEtL1ScratchpadLines; line += kEtTensorRows) {
+    if (line < kEtL1ScratchpadLines) {
+      et_tensor_store_lines(line, tile, ET_CACHE_LINE, kEtTensorRows);
+    } else {
+      et_tensor_multiply(0, kEtTensorRows, 1, 16, ET_MULTIPLY_INT8 | ET_MULTIPLY_TO_REGISTERS);
+      et_tensor_store(tile, ET_CACHE_LINE, kEtTensorRows);
+    }
+    et_wait(kEtTensorStore);
+    et_tensor_drain_stores();
+    et_evict(tile, sizeof tile, kEtL3);
+    for (uint64_t i = 0; i < kEtTensorRows * 8; ++i) bits |= tile[i / 8][i % 8];
+  }
+  return bits;
+}
+
 static void report(struct ProbeReport* reports, const struct EtEnvironment* environment) {
   uint64_t lane_masks;
   __asm__ volatile("mova.x.m %0" : "=r"(lane_masks));
@@ -13,7 +34,7 @@ static void report(struct ProbeReport* reports, const struct EtEnvironment* envi
       .shire_mask = environment->shire_mask,
       .core_mhz = environment->core_mhz,
       .leftovers = et_credits(0) | et_credits(1) | barrier | et_tensor_errors() | ET_READ_CSR(fcsr) |
-                   ET_READ_CSR(ET_CSR_TENSOR_MASK),
+                   ET_READ_CSR(ET_CSR_TENSOR_MASK) | tensor_leftovers(),
       .lane_masks = lane_masks,
       .l1_mode = ET_READ_CSR(ET_CSR_UCACHE_CONTROL) % 4,
   };
@@ -28,6 +49,11 @@ static void leave_a_mess(const void* readable) {
   ET_WRITE_CSR(fcsr, 0x21);
   if (et_thread() != 0) return;
   if (et_minion_in_shire() % 2 == 0) {
+    for (uint64_t line = 0; line < kEtL1ScratchpadLines; line += kEtTensorRows) {
+      et_tensor_load(line, readable, 0, kEtTensorRows, kEtTensorLoad0, 0);
+    }
+    et_wait(kEtTensorLoad0);
+    et_tensor_multiply(0, kEtTensorRows, 16, 16, ET_MULTIPLY_INT8);
     et_tensor_stream_b(readable, 0, 16);
   } else {
     et_syscall(kEtSyscallSetL1Mode, 0, 0, 0);
