@@ -274,6 +274,7 @@ Flow MinionHart::invalidate_caches(std::uint64_t value) {
 }
 
 Flow MinionHart::write_cache_control(unsigned number, std::uint64_t value) {
+  if (!in_order()) return Flow::kRetry;  // the sibling's locks depend on the mode
   DataCache& cache = *minion_.cache;
   const bool had_scratchpad = cache.has_scratchpad();
   if (number == csr::kMcacheControl) {

@@ -232,12 +232,17 @@ class ShireRegisters final : public Model {
   }
 
   SystemRegister message_port(const char* name, unsigned port) {
+    const auto refuse = [this](unsigned /*hart*/) {
+      bus.refuse();
+      return 0;
+    };
+    const auto send = [this, port](std::uint64_t message, unsigned hart) {
+      shire->for_harts(std::uint64_t{1} << hart, [&](MinionHart& to) { to.receive_message(port, message); });
+    };
     return {bus,
             {name, 0x800 + 0x40 * port, "Sends a message to each hart's port", 0, kReadOnly, kMostMinions * kThreads,
              kHartStride},
-            {.on_write = [this, port](std::uint64_t message, unsigned hart) {
-              shire->for_harts(std::uint64_t{1} << hart, [&](MinionHart& to) { to.receive_message(port, message); });
-            }}};
+            {refuse, send}};
   }
 
   SystemRegister code_prefetch(const char* name, std::uint64_t offset) {

@@ -79,7 +79,8 @@ TEST_P(SelfChecking, Passes) {
 INSTANTIATE_TEST_SUITE_P(, SelfChecking,
                          testing::Values(Program{"csrs"}, Program{"protection"}, Program{"paging"}, Program{"triggers"},
                                          Program{"counters", "1", "3"}, Program{"interrupts", "1", "3", "2"},
-                                         Program{"threads", "1", "1", "2"}, Program{"scratchpad", "3"}),
+                                         Program{"threads", "1", "1", "2"}, Program{"scratchpad", "3"},
+                                         Program{"locks", "1", "1", "2"}),
                          testing::PrintToStringParamName{});
 
 TEST(Order, ABarrierWithARaceHoldsAtEveryQuantum) {
