@@ -6,4 +6,7 @@ meshvp_add_sources(meshvp_examples matmul)
 target_link_libraries(meshvp_examples PUBLIC meshvp_host)
 add_dependencies(meshvp_examples meshvp_matmul_kernel)
 
-add_subdirectory(first_program)
+# A project that includes this one may well start from a copy of the example.
+if(PROJECT_IS_TOP_LEVEL)
+  add_subdirectory(first_program)
+endif()

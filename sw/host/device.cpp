@@ -18,6 +18,11 @@ namespace {
 
 constexpr std::uint64_t kLargestFillPattern = kMiB;
 
+const Event& checked(const Event& event) {
+  if (!event) throw InputError{"the event is empty; no copy or launch gave it"};
+  return event;
+}
+
 }  // namespace
 
 /// Feeds the streams to the driver, one operation of each at a time.
@@ -229,8 +234,8 @@ Event Device::launch(Stream stream, const Kernel& kernel, Arguments arguments, c
   return state_->enqueue(stream, Operation{std::move(launch)});
 }
 
-void Device::order_after(Stream stream, const Event& event) { state_->order_after(stream, event); }
-Result Device::wait(const Event& event) { return state_->wait(event); }
+void Device::order_after(Stream stream, const Event& event) { state_->order_after(stream, checked(event)); }
+Result Device::wait(const Event& event) { return state_->wait(checked(event)); }
 Result Device::wait(Stream stream) { return state_->wait(stream); }
 
 }  // namespace meshvp::host

@@ -141,6 +141,12 @@ TEST_P(HostLibrary, HartsThatFaultAlikeShareALine) {
                                       "address 0x8000001000 on hart 0"));
 }
 
+TEST_P(HostLibrary, AnEmptyEventIsRefused) {
+  Device device = open();
+  EXPECT_THROW(static_cast<void>(device.wait(Event{})), InputError);
+  EXPECT_THROW(device.order_after(Stream::kDefault, Event{}), InputError);
+}
+
 TEST_P(HostLibrary, ADeadlockSaysWhoWaitsForWhat) {
   Device device = open();
   const Result result = perform(device, kPrintThenWait);
