@@ -10,6 +10,12 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2" CACHE STRING "")
 
 project(meshvp VERSION 0.1.0 LANGUAGES CXX)
 
+# A project that includes this one and names no build type would otherwise get an unoptimised simulator.
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+endif()
+
 option(MESHVP_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
 set(CMAKE_CXX_STANDARD 20)
