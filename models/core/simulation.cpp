@@ -47,7 +47,6 @@ struct Simulation::Kernel {
   std::exception_ptr error;
   bool pausing = false;
   Time deadline = kNever;
-  Time limit = kNever;
   std::string limit_message;
 
   std::optional<sc_core::sc_event> job_posted;
@@ -92,14 +91,14 @@ void Simulation::elaborate() {
 }
 
 void Simulation::limit_time(Time limit, std::string message) {
-  kernel_->limit = limit;
+  time_limit_ = limit;
   kernel_->limit_message = std::move(message);
 }
 
 Simulation::Stop Simulation::run(Time deadline) {
   if (verdict_) return Stop::kFinished;
   const Scope scope{*this};
-  kernel_->deadline = std::min(deadline, kernel_->limit);
+  kernel_->deadline = std::min(deadline, time_limit_);
   kernel_->pausing = false;
   if (run_listener_) run_listener_();
   if (const Time left = kernel_->deadline - kernel_time(); left > Time::zero()) {
@@ -112,7 +111,7 @@ Simulation::Stop Simulation::run(Time deadline) {
 
   // Nothing is due before the deadline, but SystemC's time stays at the last event.
   if (const Time left = kernel_->deadline - kernel_time(); left > Time::zero()) sc_core::sc_start(to_sc_time(left));
-  if (deadline < kernel_->limit) return Stop::kDeadline;
+  if (deadline < time_limit_) return Stop::kDeadline;
   finish({ExitStatus::kStuck, kernel_->limit_message});
   return Stop::kFinished;
 }

@@ -121,6 +121,8 @@ class Simulation {
     if (!horizon_) horizon_ = find_horizon();
     return *horizon_;
   }
+  /// No hart may run ahead of this.
+  [[nodiscard]] Time time_limit() const { return time_limit_; }
   /// Call when SystemC's events may have changed: after a wait, a blocking transport, or a notification.
   void forget_horizon() { horizon_.reset(); }
   /// `listener` is called whenever time is about to advance, since the host may have acted meanwhile.
@@ -144,6 +146,7 @@ class Simulation {
   std::function<void()> run_listener_;
   std::optional<Time> horizon_;
   Time ordered_time_{0};
+  Time time_limit_ = kNever;
 };
 
 }  // namespace meshvp

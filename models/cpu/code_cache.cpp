@@ -6,14 +6,16 @@
 #include <utility>
 
 #include "models/cpu/interpreter.h"
+#include "models/cpu/scheduler.h"
 
 namespace meshvp::cpu {
 namespace {
 
 constexpr std::size_t kMostInstructionsPerBlock = 256;
-// Past either of these the cache starts again, which bounds its memory whatever the guest does.
+// Past any of these the cache starts again, which bounds its memory whatever the guest does.
 constexpr std::size_t kMostOps = std::size_t{1} << 20;
 constexpr std::size_t kMostSpaces = 256;
+constexpr std::size_t kMostPages = 16384;
 
 MicroOp jump_past(std::uint64_t pc, std::uint8_t length, std::uint16_t unpaid) {
   return {.code = Micro::kJump,
@@ -151,21 +153,19 @@ CodeCache::Instruction CodeCache::instruction_at_pc(Core& core) {
 }
 
 bool CodeCache::full() const {
-  return translated_ops_ > kMostOps || spaces_.size() > kMostSpaces || (generator_ && generator_->full());
+  return translated_ops_ > kMostOps || spaces_.size() > kMostSpaces || pages_.size() > kMostPages ||
+         (generator_ && generator_->full());
 }
 
 CodeCache::Space& CodeCache::prepare(Core& core) {
   if (spaces_.empty() || full()) {
+    if (!spaces_.empty()) core.scheduler_.parking().wake_all();  // nothing would notice a change in their code
     spaces_.clear();
     pages_.clear();
     translated_ops_ = 0;
     generator_ = backend_ == Backend::kJit ? Generator::make(core) : nullptr;
   }
-  if (std::exchange(forget_virtual_, false)) {
-    for (const auto& space : spaces_) {
-      while (space->context.address_space != 0 && !space->blocks.empty()) drop(*space, space->blocks.begin()->first);
-    }
-  }
+  if (std::exchange(forget_virtual_, false)) drop_virtual_code();
   if (std::exchange(recheck_, false)) {
     for (const auto& [number, page] : pages_) refresh(core, number);
   }
@@ -189,15 +189,26 @@ CodeCache::Page& CodeCache::refresh(Core& core, std::uint64_t number) {
   const std::size_t readable = present.size();
   if (readable == page.readable && std::memcmp(present.data(), page.bytes.data(), readable) == 0) return page;
 
-  std::erase_if(page.uses, [&](const Page::Use& use) {
+  const std::size_t dropped = std::erase_if(page.uses, [&](const Page::Use& use) {
     const bool changed =
         use.end > readable || std::memcmp(&present[use.begin], &page.bytes[use.begin], use.end - use.begin) != 0;
     if (changed) drop(*use.space, use.pc);
     return changed;
   });
+  if (dropped != 0) core.scheduler_.parking().wake_all();
   std::copy_n(present.begin(), readable, page.bytes.begin());
   page.readable = readable;
   return page;
+}
+
+void CodeCache::drop_virtual_code() {
+  for (auto& [number, page] : pages_) {
+    std::erase_if(page.uses, [this](const Page::Use& use) {
+      const bool is_virtual = use.space->context.address_space != 0;
+      if (is_virtual) drop(*use.space, use.pc);
+      return is_virtual;
+    });
+  }
 }
 
 void CodeCache::drop(Space& space, std::uint64_t pc) {

@@ -66,6 +66,7 @@ class CodeCache {
   Block* find(Core& core, Space& space);
   /// Compares a page with memory, and drops the blocks whose bytes have changed.
   Page& refresh(Core& core, std::uint64_t number);
+  void drop_virtual_code();
   void drop(Space& space, std::uint64_t pc);
 
   Backend backend_;

@@ -58,6 +58,10 @@ void Parking::changed(const std::byte* host, std::size_t size) {
   for (ParkedLoop* parked : affected_) reconsider(*parked);
 }
 
+void Parking::wake_all() {
+  while (!loops_.empty()) loops_.back().cores.back()->alert();
+}
+
 void Parking::scan() {
   for (auto parked = loops_.begin(); parked != loops_.end();) reconsider(*parked++);
 }

@@ -29,6 +29,8 @@ class Parking {
   void changed(const std::byte* host, std::size_t size);
   /// Looks for changes that come with no notice: ordinary stores, DMA and the host.
   void scan();
+  /// Code has changed, so no proof can be trusted.
+  void wake_all();
 
  private:
   ParkedLoop& place_of(const IdleLoop& loop);

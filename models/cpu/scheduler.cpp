@@ -116,7 +116,8 @@ void Scheduler::take_turn(Worker& self) {
   // Thousands of cores do not fit the host's caches, and a turn is often a few instructions.
   cores_[queue_.top().rank]->prefetch();
   simulation_.advance(turn.time);
-  const Time limit = turn.time + std::min(core.clock().time(simulation_.options().quantum), kNever - turn.time);
+  const Time limit =
+      turn.time + std::min(core.clock().time(simulation_.options().quantum), simulation_.time_limit() - turn.time);
 
   do {
     if (core.wish_ == Core::Wish::kBus) step(core, self);

@@ -16,7 +16,9 @@ namespace meshvp::cpu {
 
 struct Generator::Link {
   std::uint64_t pc;
-  std::uint8_t* site;  ///< The end of the jump to patch, or null.
+  std::uint8_t* site;                     ///< The end of the jump to patch, or null.
+  const std::uint8_t* way_out = nullptr;  ///< Where it leads while it is not patched.
+  Link* next = nullptr;                   ///< Another that is patched to the same code.
 };
 
 namespace x86 {

@@ -10,11 +10,10 @@ using Xbyak::util::rax;
 using Xbyak::util::rdx;
 using Xbyak::util::rsp;
 
-BlockEmitter::Entry BlockEmitter::emit() {
+Code BlockEmitter::emit() {
   choose_cached_vectors();
   as_.switch_stream();
-  Generator::Link& own_link = as_.links.emplace_back(Generator::Link{block_.pc, nullptr});
-  const Code way_out = write_way_out(own_link);
+  const Code way_out = write_way_out(as_.links.emplace_back(Generator::Link{block_.pc, nullptr}));
   call_out_ = vectors_.empty() ? as_.stubs.call_out : as_.getCurr();
   if (!vectors_.empty()) {
     as_.call(as_.stubs.call_out);
@@ -64,14 +63,14 @@ BlockEmitter::Entry BlockEmitter::emit() {
     }
     ops = ops.subspan(together.size());
   }
-  return {entry, way_out, &own_link};
+  return entry;
 }
 
 Code BlockEmitter::write_way_out(Generator::Link& link) {
-  const Code start = as_.getCurr();
+  link.way_out = as_.getCurr();
   as_.mov(rdx, reinterpret_cast<std::uint64_t>(&link));
   as_.jmp(as_.stubs.leave_link);
-  return start;
+  return link.way_out;
 }
 
 void BlockEmitter::link(Jump jump, std::uint64_t target) {

@@ -16,16 +16,10 @@ namespace meshvp::cpu::x86 {
 /// so no exit has anything to write back.
 class BlockEmitter {
  public:
-  struct Entry {
-    Code code;
-    Code way_out;  ///< Leaves generated code at this block's address, through `link`.
-    Generator::Link* link;
-  };
-
   BlockEmitter(Assembler& assembler, const Block& block, const JumpTable& jumps)
       : as_{assembler}, block_{block}, jumps_{jumps}, registers_{assembler, block} {}
 
-  Entry emit();
+  Code emit();
 
  private:
   using Jump = Assembler::Jump;

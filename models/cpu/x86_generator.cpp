@@ -51,10 +51,7 @@ class X86Generator final : public Generator {
   [[nodiscard]] bool full() const override { return assembler_.full(); }
 
   const void* compile(const Block& block, const JumpTable& jumps) override {
-    const BlockEmitter::Entry entry = BlockEmitter{assembler_, block, jumps}.emit();
-    const void* native = assembler_.executable(entry.code);
-    entries_.emplace(native, entry);
-    return native;
+    return assembler_.executable(BlockEmitter{assembler_, block, jumps}.emit());
   }
 
   Exit run(Core& core, const void* native) override {
@@ -66,21 +63,20 @@ class X86Generator final : public Generator {
   }
 
   void patch(Link& link, const void* native) override {
-    if (link.site != nullptr) Assembler::aim(link.site, assembler_.writable(native));
+    if (link.site == nullptr) return;
+    Assembler::aim(link.site, assembler_.writable(native));
+    link.next = std::exchange(incoming_[native], &link);
   }
 
-  // The entry becomes a jump to the block's own way out, and is patched like any other jump once there is new code.
   void retire(const void* native) override {
-    const BlockEmitter::Entry entry = entries_.extract(native).mapped();
-    std::uint8_t* code = assembler_.writable(native);
-    code[0] = 0xe9;
-    entry.link->site = code + 5;
-    Assembler::aim(entry.link->site, entry.way_out);
+    for (const Link* link = incoming_[native]; link != nullptr; link = link->next)
+      Assembler::aim(link->site, link->way_out);
+    incoming_.erase(native);
   }
 
  private:
   Assembler assembler_;
-  std::unordered_map<const void*, BlockEmitter::Entry> entries_;
+  std::unordered_map<const void*, Link*> incoming_;  ///< The first of the jumps that lead to some code.
 };
 
 }  // namespace

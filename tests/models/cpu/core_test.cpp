@@ -162,6 +162,30 @@ TEST_P(CoreTest, AParkedLoopSaysWhatItWaitsForAndNoticesTheHost) {
   EXPECT_EQ(core_.x[0], 5U);
 }
 
+TEST_P(CoreTest, AParkedLoopEndsWhenAnotherCoreChangesItsCode) {
+  program_.append({.code = Micro::kJump, .imm = 0});
+  RigCore& other = rig_.add_core();
+  run_all();
+  ASSERT_EQ(core_.status().activity, Processor::Activity::kBlocked);
+
+  program_.put(0, {.code = Micro::kConstant, .d = x(0), .imm = 7});
+  other.recheck_code();
+  other.start(0x100);
+  rig_.simulation.run();
+  EXPECT_EQ(core_.x[0], 7U);
+}
+
+TEST_P(CoreTest, NoCoreRunsAheadOfTheTimeLimit) {
+  append_delay(0);
+  core_.x[0] = 5000;
+  rig_.add_core().x[0] = 5000;
+  rig_.simulation.elaborate();
+  rig_.simulation.limit_time(nanoseconds{100}, "limit");
+  for (const auto& core : rig_.cores) core->start(0);
+  EXPECT_EQ(rig_.simulation.run(), Simulation::Stop::kFinished);
+  for (const auto& core : rig_.cores) EXPECT_EQ(core->cycle(), Cycles{100});
+}
+
 TEST_P(CoreTest, ALoopThatCountsInMemoryIsNotParked) {
   program_.append({.code = Micro::kLoad, .d = x(0), .a = x(1), .imm = RigBus::kLarge});
   program_.append({.code = Micro::kAdd, .d = x(0), .a = x(0), .imm = 1});
