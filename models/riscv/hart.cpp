@@ -105,16 +105,19 @@ Flow Hart::bus_error(const cpu::Access& access, std::uint64_t /*physical*/) { re
 void Hart::take_fault() {
   const std::uint64_t faulting_pc = pc;
   const Privilege faulting_privilege = csrs.privilege;
-  const Csrs::Level earlier = csrs.privilege == Privilege::kMachine ? csrs.machine : csrs.supervisor;
+  const bool machine = csrs.privilege == Privilege::kMachine;
+  const Csrs::Level& level = machine ? csrs.machine : csrs.supervisor;
+  const Csrs::Level earlier = level;
   enter_trap(static_cast<std::uint64_t>(fault_cause_), /*interrupt=*/false, fault_value_);
-  if (pc != faulting_pc || csrs.privilege != faulting_privilege || csrs.privilege != Privilege::kMachine) return;
+  const bool interruptible = !machine && (csrs.mie & ~csrs.mideleg) != 0;
+  if (pc != faulting_pc || csrs.privilege != faulting_privilege || interruptible) return;
 
   // Nothing can ever get the hart out of this, and what brought it here is the useful part.
   suspend(Activity::kOff);
   simulation().finish(
       {ExitStatus::kFailed,
        fmt::format("hart {}: {} at {:#x} (trap value {:#x}), and the trap handler at {:#x} cannot run: {}", id(),
-                   describe_trap(earlier.cause), earlier.epc, earlier.tval, pc, describe_trap(csrs.machine.cause))});
+                   describe_trap(earlier.cause), earlier.epc, earlier.tval, pc, describe_trap(level.cause))});
 }
 
 void Hart::take_interrupts() {

@@ -29,8 +29,9 @@ struct Traits {
   std::uint64_t cause_mask = ~std::uint64_t{0};
   std::uint64_t counteren_mask = 0x7;
   std::uint32_t fflags_mask = 0x1f;
-  unsigned physical_address_bits = 56;  ///< Of page tables and their root.
-  bool return_clears_mprv = true;       ///< As from version 1.12 of the privileged specification.
+  unsigned physical_address_bits = 56;    ///< Of page tables and their root.
+  std::uint64_t reserved_entry_bits = 0;  ///< A page table entry that has any of them faults.
+  bool return_clears_mprv = true;         ///< As from version 1.12 of the privileged specification.
 };
 
 /// The privileged state that every RISC-V hart has.

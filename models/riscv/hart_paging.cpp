@@ -72,7 +72,10 @@ Flow Hart::fence_address_translation(Word word) {
 
 Flow Hart::resolve(const cpu::Access& access, cpu::Region& region) {
   const Privilege privilege = access.kind == Kind::kFetch ? csrs.privilege : data_privilege();
-  region = {.physical = access.address, .below = access.address, .above = ~access.address};
+  // The PC, and the tail of a misaligned access, may run off the end of a 32-bit address space.
+  const std::uint64_t last = ~std::uint64_t{0} >> (64 - traits_.xlen);
+  const std::uint64_t address = access.address & last;
+  region = {.physical = address, .below = address, .above = last - address};
   if (const std::uint64_t root = page_table_root(privilege); translates(root)) {
     if (const Flow flow = walk_page_table(access, privilege, root, region); flow != Flow::kNext) return flow;
   }
@@ -106,6 +109,7 @@ Flow Hart::walk_page_table(const cpu::Access& access, Privilege privilege, std::
       return access_fault(access);
     }
     if (!has(found, entry::kValid) || (has(found, entry::kWrite) && !has(found, entry::kRead))) break;
+    if ((found & traits_.reserved_entry_bits) != 0) break;
     base = (found >> entry::kPageShift & page_number) << kPageBits;
     if ((found & (entry::kRead | entry::kExecute)) == 0) continue;
 

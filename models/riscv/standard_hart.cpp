@@ -1,6 +1,4 @@
 // A hart with nothing but what the specifications describe.
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "models/core/param.h"
@@ -8,6 +6,8 @@
 #include "models/core/socket.h"
 #include "models/core/state.h"
 #include "models/riscv/hart.h"
+#include "models/riscv/host_interface.h"
+#include "models/riscv/memory_protection.h"
 
 namespace meshvp::riscv {
 namespace {
@@ -21,31 +21,41 @@ constexpr std::uint64_t extensions(std::string_view letters) {
 const Traits& standard_traits(unsigned xlen) {
   static const InstructionSet kInstructions({});
   static const Traits kRv32{.instructions = &kInstructions, .xlen = 32, .misa = 1U << 30 | extensions("IMFCSU")};
-  static const Traits kRv64{.instructions = &kInstructions, .xlen = 64, .misa = 1UL << 63 | extensions("IMFCSU")};
+  static const Traits kRv64{.instructions = &kInstructions,
+                            .xlen = 64,
+                            .misa = 1UL << 63 | extensions("IMFCSU"),
+                            .reserved_entry_bits = ~0UL << 54};
   return xlen == 32 ? kRv32 : kRv64;
 }
 
 class StandardHart final : public Hart {
  public:
-  StandardHart(const Setup& setup, unsigned xlen) : Hart{setup, standard_traits(xlen)}, bus_{setup.bus} {}
+  StandardHart(const Setup& setup, unsigned xlen)
+      : Hart{setup, standard_traits(xlen)}, bus_{setup.bus}, protection_{xlen} {}
 
-  /// The word through which test programs end a run or print.
-  std::optional<std::uint64_t> tohost;
+  HostInterface host;
 
   void transfer(Archive& archive) override {
     Hart::transfer(archive);
-    archive(tohost, tohost_written_, counter_offsets_);
+    archive(host, tohost_written_, counter_offsets_, protection_);
+    if (archive.restoring()) protection_changed();
   }
 
  private:
   static constexpr unsigned kUpperHalf = 0x80;  ///< From a counter's number to that of its top bits, in RV32.
+  static constexpr unsigned kSenvcfg = 0x10a;
+  static constexpr unsigned kMenvcfg = 0x30a;
   static constexpr unsigned kMstatush = 0x310;
+  static constexpr unsigned kMenvcfgh = 0x31a;
+  static constexpr unsigned kMcountinhibit = 0x320;
+  static constexpr unsigned kMconfigptr = 0xf15;
 
-  /// Optional features that may read as zero: memory protection, triggers, and event counters with their selectors.
+  /// Optional features that may read as zero: configuration, triggers, and event counters with their selectors.
   [[nodiscard]] bool reads_zero(unsigned number) const {
     const auto within = [number](unsigned first, unsigned last) { return number >= first && number <= last; };
-    return within(0x3a0, 0x3ef) || within(0x7a0, 0x7a3) || within(0x323, 0x33f) || within(0xb03, 0xb1f) ||
-           (traits().xlen == 32 && (number == kMstatush || within(0xb83, 0xb9f)));
+    return number == kSenvcfg || number == kMenvcfg || number == kMcountinhibit || number == kMconfigptr ||
+           within(0x7a0, 0x7a3) || within(0x323, 0x33f) || within(0xb03, 0xb1f) ||
+           (traits().xlen == 32 && (number == kMstatush || number == kMenvcfgh || within(0xb83, 0xb9f)));
   }
 
   /// 0 for the cycle counter's numbers and 2 for the instruction counter's.
@@ -65,8 +75,9 @@ class StandardHart final : public Hart {
       value = counter(*index) >> ((number & kUpperHalf) != 0 ? 32 : 0);
       return may_read_counter(*index) ? Flow::kNext : Flow::kFault;
     }
-    value = 0;
-    return reads_zero(number) ? Flow::kNext : Hart::read_csr(number, value);
+    const std::optional<std::uint64_t> protection = protection_.read(number);
+    value = protection.value_or(0);
+    return protection || reads_zero(number) ? Flow::kNext : Hart::read_csr(number, value);
   }
 
   Flow write_csr(unsigned number, std::uint64_t value, std::uint64_t& result) override {
@@ -77,10 +88,25 @@ class StandardHart final : public Hart {
       counter_offsets_[*index] += value - old - 1;  // the writing instruction does not count
       return Flow::kNext;
     }
+    if (const auto old = protection_.read(number)) {
+      protection_.write(number, value);
+      if (protection_.read(number) != old) protection_changed();
+      return Flow::kLeave;
+    }
     return reads_zero(number) ? Flow::kNext : Hart::write_csr(number, value, result);
   }
 
-  bool allow(const cpu::Access& access, Privilege /*privilege*/, cpu::Region& region) override {
+  void protection_changed() {
+    ++protection_changes_;
+    forget_mappings();
+    refresh();
+  }
+
+  [[nodiscard]] std::uint32_t family_context() const override { return protection_changes_; }
+
+  bool allow(const cpu::Access& access, Privilege privilege, cpu::Region& region) override {
+    if (!protection_.allow(access, privilege, region)) return false;
+    const std::optional<std::uint64_t>& tohost = host.tohost;
     if (!tohost || access.kind == cpu::Access::Kind::kFetch) return true;
     const std::uint64_t last = *tohost + sizeof(std::uint64_t) - 1;
     if (region.physical < *tohost) {
@@ -95,29 +121,13 @@ class StandardHart final : public Hart {
   }
 
   void take_interrupts() override {
-    if (std::exchange(tohost_written_, false)) serve_host();
+    if (std::exchange(tohost_written_, false)) host.serve(*this, bus_);
     Hart::take_interrupts();
   }
 
-  void serve_host() {
-    constexpr std::uint64_t kPutCharacter = 0x0101;
-    std::uint64_t request = 0;
-    const auto bytes = std::as_writable_bytes(std::span{&request, 1});
-    if (peek(*tohost, bytes) != bytes.size() || request == 0) return;
-    if (request >> 48 == kPutCharacter) {
-      simulation().print(std::string(1, static_cast<char>(std::exchange(request, 0))));
-      bus_.debug_write(*tohost, bytes, origin());
-      return;
-    }
-    suspend(Activity::kOff);
-    if (request == 1) return simulation().finish({ExitStatus::kPassed, ""});
-    simulation().finish({ExitStatus::kFailed,
-                         request % 2 == 1 ? fmt::format("hart {} exited with code {}", id(), request >> 1)
-                                          : fmt::format("hart {} wrote {:#x} to tohost, which is no exit or character",
-                                                        id(), request)});
-  }
-
   Bus& bus_;
+  MemoryProtection protection_;
+  std::uint32_t protection_changes_ = 0;
   bool tohost_written_ = false;
   std::array<std::uint64_t, 3> counter_offsets_{};
 };
@@ -139,7 +149,9 @@ class RiscvHart final : public Model {
                           line(Interrupt::kSupervisorExternal)};
 
   void on_start(const Start& start) override {
-    if (start.bare_metal && start.bare_metal->symbol) hart_->tohost = start.bare_metal->symbol("tohost");
+    if (start.bare_metal && start.bare_metal->symbol) {
+      hart_->host = {start.bare_metal->symbol("tohost"), start.bare_metal->symbol("fromhost")};
+    }
     hart_->reset(start.bare_metal ? start.bare_metal->entry.value_or(*reset_address) : *reset_address);
   }
 

@@ -1,0 +1,2 @@
+meshvp_add_tests(riscv)
+target_link_libraries(riscv_tests PRIVATE meshvp_test_support)
