@@ -17,11 +17,11 @@ namespace {
 struct Group {
   explicit Group(std::span<const MicroOp> ops) : lowest{ops.front().imm}, highest{lowest} {
     for (const MicroOp& op : ops) {
+      if (!op.is_memory() || op.a != ops.front().a) break;
       const std::int64_t low = std::min(lowest, op.imm);
       const std::int64_t high = std::max<std::int64_t>(highest, op.imm + op.extent());
       const bool other_mask = op.mask != kNoSlot && mask != kNoSlot && op.mask != mask;
-      if (!op.is_memory() || op.a != ops.front().a || other_mask || high - low > std::int64_t{Frame::kWindowMargin})
-        break;
+      if (other_mask || high - low > std::int64_t{Frame::kWindowMargin}) break;
       lowest = low;
       highest = high;
       if (op.mask != kNoSlot) mask = op.mask;
