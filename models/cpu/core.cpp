@@ -99,7 +99,7 @@ void Core::catch_up(Time time) {
 void Core::recheck_code() { code_.request_recheck(); }
 void Core::forget_virtual_code() { code_.request_forgetting_virtual_code(); }
 
-void Core::set_context(const Context& context, Rounding rounding) {
+void Core::set_context(Context context, Rounding rounding) {
   context_ = context;
   rounding_ = rounding;
 }

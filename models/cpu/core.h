@@ -201,7 +201,7 @@ class Core : public Processor, public Frame {
 
  protected:
   /// The context must tell rounding modes apart. A helper that changes any of these returns kLeave or kJumped.
-  void set_context(const Context& context, Rounding rounding);
+  void set_context(Context context, Rounding rounding);
   /// Each view (a privilege level, say) remembers its own mappings. Accesses carry it as their privilege.
   void set_view(unsigned view);
 

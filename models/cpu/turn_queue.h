@@ -39,15 +39,12 @@ class TurnQueue {
   void pop() { set({kNever, top().rank}); }
 
   void set(Turn turn) {
-    auto time = static_cast<std::uint64_t>(turn.time.count());
-    std::uint64_t rank = turn.rank;
-    std::size_t node = leaves() + rank;
-    for (nodes_[node] = turn; node > 1; nodes_[node /= 2] = {Time{time}, rank}) {
+    // Time above rank makes one number that orders turns.
+    __uint128_t best = static_cast<__uint128_t>(turn.time.count()) << 64 | turn.rank;
+    std::size_t node = leaves() + turn.rank;
+    for (nodes_[node] = turn; node > 1; nodes_[node /= 2] = {Time{best >> 64}, static_cast<std::uint64_t>(best)}) {
       const Turn& rival = nodes_[node ^ 1];
-      const auto rival_time = static_cast<std::uint64_t>(rival.time.count());
-      const std::uint64_t beaten = -static_cast<std::uint64_t>(rival_time < time + node % 2);
-      rank ^= (rank ^ rival.rank) & beaten;
-      time = std::min(time, rival_time);
+      best = std::min(best, static_cast<__uint128_t>(rival.time.count()) << 64 | rival.rank);
     }
   }
 

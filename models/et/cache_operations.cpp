@@ -102,13 +102,9 @@ Flow unlock_by_address(MinionHart& hart, std::uint64_t command) {
   return for_each_line(hart, command, Access::Kind::kStore, [](std::uint64_t /*physical*/) { return Flow::kNext; });
 }
 
-Flow evict_by_set(MinionHart& hart, std::uint64_t command) {
-  return Lines{hart, command}.level == Level::kL1 || hart.in_order() ? Flow::kNext : Flow::kRetry;
-}
-
 Flow flush_by_set(MinionHart& hart, std::uint64_t command) {
   // Unlike an eviction, a flush takes in locked lines.
-  Flow flow = evict_by_set(hart, command);
+  Flow flow = Flow::kNext;
   const Lines lines{hart, command};
   const std::uint64_t first = (command >> 6 & 3) * DataCache::kSets + (command >> 14 & 15);
   for (unsigned i = 0; i < lines.count && flow == Flow::kNext; ++i) {

@@ -14,7 +14,6 @@ cpu::Flow write_back_by_address(MinionHart& hart, std::uint64_t command);  ///< 
 cpu::Flow prefetch_by_address(MinionHart& hart, std::uint64_t command);
 cpu::Flow lock_by_address(MinionHart& hart, std::uint64_t command);
 cpu::Flow unlock_by_address(MinionHart& hart, std::uint64_t command);
-cpu::Flow evict_by_set(MinionHart& hart, std::uint64_t command);
 cpu::Flow flush_by_set(MinionHart& hart, std::uint64_t command);
 cpu::Flow lock_in_way(MinionHart& hart, std::uint64_t command);
 cpu::Flow unlock_way(MinionHart& hart, std::uint64_t command);

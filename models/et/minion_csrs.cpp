@@ -180,7 +180,7 @@ Flow MinionHart::write_csr(unsigned number, std::uint64_t value, std::uint64_t& 
     case csr::kCacheInvalidate: return invalidate_caches(value);
     case csr::kMcacheControl:
     case csr::kUcacheControl: return write_cache_control(number, value);
-    case csr::kEvictSw: return evict_by_set(*this, value);
+    case csr::kEvictSw: return Flow::kNext;  // the L1 holds no data of its own
     case csr::kFlushSw: return flush_by_set(*this, value);
     case csr::kLockSw: return lock_in_way(*this, value);
     case csr::kUnlockSw: return unlock_way(*this, value);
@@ -202,8 +202,12 @@ Flow MinionHart::write_csr(unsigned number, std::uint64_t value, std::uint64_t& 
   }
   if (is_counter(number)) return write_counter(number, value);
   if (!is_among(number, csr::kPortctrl0, kMessagePorts)) return Hart::write_csr(number, value, result);
-  if (!in_order()) return Flow::kRetry;
-  registers_.ports[number % kMessagePorts].configure(value);
+  MessagePort& port = registers_.ports[number % kMessagePorts];
+  MessagePort configured;
+  configured.configure(value);
+  // A sender cannot tell one closed port from another.
+  if ((port.enabled() || configured.enabled()) && !in_order()) return Flow::kRetry;
+  port = configured;
   return Flow::kNext;
 }
 

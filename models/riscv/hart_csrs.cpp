@@ -33,11 +33,14 @@ Flow Hart::execute_csr(Word word) {
   const bool read_only = number >> 10 == 3;
   if (csrs.privilege < level_of(number) || (writes && read_only)) return illegal(word);
 
+  const bool pending_bits = number == csr::kMip || number == csr::kSip;
+  if (pending_bits && word.rd() != 0 && !in_order()) return Flow::kRetry;
+
   std::uint64_t result = 0;
   Flow flow = read_csr(number, result);
   if (flow == Flow::kNext && writes) {
     // An interrupt line must not stick in `mip` because software changed another bit.
-    const std::uint64_t old = number == csr::kMip || number == csr::kSip ? csrs.mip : result;
+    const std::uint64_t old = pending_bits ? csrs.mip : result;
     const std::uint64_t operand = immediate ? word.rs1() : x[word.rs1()];
     const std::uint64_t value = operation == kWrite ? operand : operation == kSet ? old | operand : old & ~operand;
     flow = write_csr(number, traits_.xlen == 32 ? static_cast<std::uint32_t>(value) : value, result);
@@ -78,7 +81,6 @@ Flow Hart::read_csr(unsigned number, std::uint64_t& value) {
     case csr::kMie: value = csrs.mie; break;
     case csr::kSip:
     case csr::kMip:
-      if (!in_order()) return Flow::kRetry;
       value = pending_interrupts() & (number == csr::kSip ? csrs.mideleg : ~std::uint64_t{0});
       break;
     case csr::kStvec:
