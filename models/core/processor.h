@@ -24,6 +24,8 @@ class Processor {
 
   [[nodiscard]] virtual Status status() const = 0;
   [[nodiscard]] virtual std::uint64_t instructions() const = 0;
+  /// Those of them that ran in the least privileged mode, as a kernel under firmware does.
+  [[nodiscard]] virtual std::uint64_t user_instructions() const { return instructions(); }
 
  protected:
   ~Processor() = default;

@@ -130,7 +130,7 @@ void IdleLoop::write_results(Core& core) const {
 
 bool IdleLoop::same_as(const IdleLoop& other) const {
   const auto same_register = [](const Register& one, const Register& two) {
-    return one.slot == two.slot && one.first == two.first;
+    return one.slot == two.slot && one.first == two.first && one.result == two.result;
   };
   const auto same_step = [](const Step& one, const Step& two) {
     return one.op.pc == two.op.pc && one.op.code == two.op.code && one.host == two.host;

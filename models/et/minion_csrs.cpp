@@ -1,6 +1,8 @@
 // The CSRs in which a minion differs from the standard hart.
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "models/et/cache_operations.h"
 #include "models/et/minion_hart.h"
 
@@ -103,6 +105,11 @@ std::uint64_t event_total(const MinionHart& hart, const EventCounter& counter, u
 
 }  // namespace
 
+const std::uint64_t* MinionHart::plain_csr(unsigned number) const {
+  if (number != csr::kHartid) return Hart::plain_csr(number);
+  return minion_.state.shadows || csrs.privilege == Privilege::kMachine ? &id() : nullptr;
+}
+
 Flow MinionHart::read_csr(unsigned number, std::uint64_t& value) {
   if (TensorUnit::has_csr(number)) return tensor.read_csr(number, value);
   const Minion::State& shared = minion_.state;
@@ -141,7 +148,6 @@ Flow MinionHart::read_csr(unsigned number, std::uint64_t& value) {
     case csr::kValidation2:
     case csr::kValidation3: return give(value, registers_.validation[number - csr::kValidation0]);
     case csr::kValidation1: return give(value, registers_.reads_cycles ? cycle().count : 0);
-    case csr::kHartid: return give(value, id(), shared.shadows || csrs.privilege == Privilege::kMachine);
     case csr::kFccnb:
       if (tensor_enabled() && !in_order()) return Flow::kRetry;
       return give(value, std::uint64_t{registers_.credits[1]} << 16 | registers_.credits[0], tensor_enabled());
@@ -170,7 +176,7 @@ Flow MinionHart::write_csr(unsigned number, std::uint64_t value, std::uint64_t& 
     case csr::kTdata2: return keep(registers_.trigger_address, value % (std::uint64_t{1} << kVirtualAddressBits));
     case csr::kMinstmask: return change_traps(registers_.instruction_mask, value & 0x1'ffff'ffff);
     case csr::kMinstmatch: return keep(registers_.instruction_pattern, value);
-    case csr::kMenableShadows: return keep(minion_.state.shadows, value & 1);
+    case csr::kMenableShadows: return set_shadows((value & 1) != 0);
     case csr::kMbusaddr: return keep(registers_.bus_error_address, value & kPhysicalMask);
     case csr::kGscProgress: return keep(gsc_progress, value % cpu::kLaneCount);
     case csr::kSatp:
@@ -292,6 +298,13 @@ Flow MinionHart::write_cache_control(unsigned number, std::uint64_t value) {
 }
 
 // Synchronisation.
+
+Flow MinionHart::set_shadows(bool shadows) {
+  if (std::exchange(minion_.state.shadows, shadows) == shadows) return Flow::kNext;
+  refresh();
+  if (sibling() != nullptr) sibling()->reconfigure();
+  return Flow::kLeave;
+}
 
 Flow MinionHart::set_exclusive(bool exclusive) {
   if (!in_order()) return Flow::kRetry;

@@ -205,8 +205,8 @@ Flow MinionHart::check_instruction(std::uint32_t bits) {
 riscv::Features MinionHart::family_features() const { return shire().offers(Feature::kGraphics) ? kGraphicsOn : 0; }
 
 std::uint32_t MinionHart::family_context() const {
-  return neighbourhood().protection.fetch_rules() << 2 | (watches_instructions() ? 2 : 0) |
-         (tensor.guards_registers() ? 1 : 0);
+  return neighbourhood().protection.fetch_rules() << 3 | (minion_.state.shadows ? 4 : 0) |
+         (watches_instructions() ? 2 : 0) | (tensor.guards_registers() ? 1 : 0);
 }
 
 void MinionHart::lower_prologue(riscv::Translator& translator) {

@@ -64,6 +64,7 @@ class MinionHart : public riscv::Hart {
   /// Raises the interrupt with which a minion hears of a refused access.
   void report_bus_error(std::uint64_t physical);
 
+  [[nodiscard]] const std::uint64_t* plain_csr(unsigned number) const override;
   Flow wait_for_interrupt(riscv::Word word) override;
 
  protected:
@@ -119,6 +120,7 @@ class MinionHart : public riscv::Hart {
   Flow write_page_table_root(unsigned number, std::uint64_t value, std::uint64_t& result);
   Flow write_cache_control(unsigned number, std::uint64_t value);
   Flow invalidate_caches(std::uint64_t value);
+  Flow set_shadows(bool shadows);
   Flow set_exclusive(bool exclusive);
   Flow join_barrier(std::uint64_t value, std::uint64_t& result);
   Flow take_credit(unsigned counter);

@@ -43,6 +43,7 @@ std::uint64_t field_of(std::uint64_t word, std::uint64_t field) { return (word &
 Hart::Hart(const Setup& setup, const Traits& traits) : Core{setup}, traits_{traits} {}
 
 void Hart::reset(std::uint64_t address) {
+  user_instructions_ = user_instructions();
   csrs = {};
   float_flags = 0;
   forget_mappings();
@@ -52,7 +53,7 @@ void Hart::reset(std::uint64_t address) {
 
 void Hart::transfer(Archive& archive) {
   Core::transfer(archive);
-  archive(x, f, csrs, interrupt_lines_);
+  archive(x, f, csrs, interrupt_lines_, user_instructions_, user_since_);
   if (archive.restoring()) refresh();
 }
 
@@ -61,6 +62,10 @@ std::vector<cpu::Slot> Hart::hot_slots() const {
   std::vector<cpu::Slot> slots;
   for (const unsigned number : {15, 14, 13, 10, 12, 11, 2, 8, 16, 9, 17, 6}) slots.push_back(slot_of(x[number]));
   return slots;
+}
+
+std::uint64_t Hart::user_instructions() const {
+  return user_instructions_ + (csrs.privilege == Privilege::kUser ? instructions() - user_since_ : 0);
 }
 
 Features Hart::features() const {
@@ -143,6 +148,7 @@ void Hart::enter_trap(std::uint64_t code, bool interrupt, std::uint64_t value) {
   const StatusFields fields = fields_of(target);
   csrs.mstatus = with_field(csrs.mstatus, fields.previous_enable, field_of(csrs.mstatus, fields.enable));
   csrs.mstatus = with_field(csrs.mstatus, fields.previous_mode, static_cast<unsigned>(csrs.privilege)) & ~fields.enable;
+  user_instructions_ = user_instructions();
   csrs.privilege = target;
   pc = (level.tvec & ~std::uint64_t{3}) + (interrupt && (level.tvec & 1) != 0 ? 4 * code : 0);
   refresh();
@@ -153,6 +159,7 @@ Flow Hart::return_from_trap(Privilege level, Word word) {
   if (csrs.privilege < level || forbidden) return illegal(word);
   const StatusFields fields = fields_of(level);
   csrs.privilege = static_cast<Privilege>(field_of(csrs.mstatus, fields.previous_mode));
+  user_since_ = instructions() + 1;
   csrs.mstatus = with_field(csrs.mstatus, fields.enable, field_of(csrs.mstatus, fields.previous_enable));
   csrs.mstatus = (csrs.mstatus | fields.previous_enable) & ~fields.previous_mode;
   if (csrs.privilege != Privilege::kMachine && traits_.return_clears_mprv) csrs.mstatus &= ~status::kMprv;

@@ -70,7 +70,8 @@ class Hart : public cpu::Core {
   std::array<cpu::Lanes, 32> f{};  ///< Scalar floats are in lane 0.
 
   [[nodiscard]] const Traits& traits() const { return traits_; }
-  [[nodiscard]] std::uint64_t id() const { return origin().hart; }
+  [[nodiscard]] const std::uint64_t& id() const { return id_; }
+  [[nodiscard]] std::uint64_t user_instructions() const final;
   void set_x(unsigned number, std::uint64_t value) {
     if (number != 0) x[number] = traits_.xlen == 32 ? static_cast<std::int32_t>(value) : value;
   }
@@ -93,6 +94,10 @@ class Hart : public cpu::Core {
 
   /// The mode that an `rm` field asks for, unless it is reserved. The default is the dynamic mode.
   [[nodiscard]] std::optional<cpu::Rounding> rounding_for(unsigned rm = 7) const;
+
+  /// The word behind a CSR, if in the present context reading it does nothing else and cannot fail; or null.
+  /// Such a read is lowered to a move.
+  [[nodiscard]] virtual const std::uint64_t* plain_csr(unsigned number) const;
 
   // What the system instructions do.
   Flow execute_csr(Word word);
@@ -152,7 +157,10 @@ class Hart : public cpu::Core {
   Flow walk_page_table(const cpu::Access& access, Privilege privilege, std::uint64_t root, cpu::Region& region);
 
   const Traits& traits_;
+  std::uint64_t id_ = origin().hart;
   std::uint64_t interrupt_lines_ = 0;
+  std::uint64_t user_instructions_ = 0;  ///< Up to the last trap from U mode.
+  std::uint64_t user_since_ = 0;         ///< The instruction count when U mode was last entered.
   Cause fault_cause_{};
   std::uint64_t fault_value_ = 0;
 };

@@ -68,9 +68,29 @@ void Hart::write_status(std::uint64_t value, std::uint64_t mask) {
   write_bits(csrs.mstatus, value, mask);
 }
 
+const std::uint64_t* Hart::plain_csr(unsigned number) const {
+  if (csrs.privilege < level_of(number)) return nullptr;
+  const Csrs::Level& level = level_of(number) == Privilege::kMachine ? csrs.machine : csrs.supervisor;
+  switch (number) {
+    case csr::kStvec:
+    case csr::kMtvec: return &level.tvec;
+    case csr::kScounteren:
+    case csr::kMcounteren: return &level.counteren;
+    case csr::kSscratch:
+    case csr::kMscratch: return &level.scratch;
+    case csr::kSepc:
+    case csr::kMepc: return &level.epc;
+    case csr::kScause:
+    case csr::kMcause: return &level.cause;
+    case csr::kStval:
+    case csr::kMtval: return &level.tval;
+    case csr::kMhartid: return &id_;
+    default: return nullptr;
+  }
+}
+
 Flow Hart::read_csr(unsigned number, std::uint64_t& value) {
   if (number <= csr::kFcsr && (csrs.mstatus & status::kFs) == 0) return Flow::kFault;
-  const Csrs::Level& level = level_of(number) == Privilege::kMachine ? csrs.machine : csrs.supervisor;
   switch (number) {
     case csr::kFflags: value = float_flags; break;
     case csr::kFrm: value = csrs.frm; break;
@@ -80,21 +100,7 @@ Flow Hart::read_csr(unsigned number, std::uint64_t& value) {
     case csr::kSie: value = csrs.mie & csrs.mideleg; break;
     case csr::kMie: value = csrs.mie; break;
     case csr::kSip:
-    case csr::kMip:
-      value = pending_interrupts() & (number == csr::kSip ? csrs.mideleg : ~std::uint64_t{0});
-      break;
-    case csr::kStvec:
-    case csr::kMtvec: value = level.tvec; break;
-    case csr::kScounteren:
-    case csr::kMcounteren: value = level.counteren; break;
-    case csr::kSscratch:
-    case csr::kMscratch: value = level.scratch; break;
-    case csr::kSepc:
-    case csr::kMepc: value = level.epc; break;
-    case csr::kScause:
-    case csr::kMcause: value = level.cause; break;
-    case csr::kStval:
-    case csr::kMtval: value = level.tval; break;
+    case csr::kMip: value = pending_interrupts() & (number == csr::kSip ? csrs.mideleg : ~std::uint64_t{0}); break;
     case csr::kSatp:
       if (csrs.privilege == Privilege::kSupervisor && (csrs.mstatus & status::kTvm) != 0) return Flow::kFault;
       value = csrs.satp;
@@ -105,8 +111,10 @@ Flow Hart::read_csr(unsigned number, std::uint64_t& value) {
     case csr::kMvendorid: value = traits_.vendor_id; break;
     case csr::kMarchid: value = traits_.architecture_id; break;
     case csr::kMimpid: value = 0; break;
-    case csr::kMhartid: value = id(); break;
-    default: return Flow::kFault;
+    default:
+      const std::uint64_t* word = plain_csr(number);
+      if (word == nullptr) return Flow::kFault;
+      value = *word;
   }
   return Flow::kNext;
 }

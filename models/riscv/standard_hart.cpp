@@ -149,6 +149,10 @@ class RiscvHart final : public Model {
                           line(Interrupt::kSupervisorExternal)};
 
   void on_start(const Start& start) override {
+    if (const auto& harts = start.bare_metal;
+        harts && (harts->shires != BitMask{1} || harts->minions != BitMask{1} || harts->threads != 1)) {
+      fail("it is one standard hart, so --shires, --minions and --threads do not apply");
+    }
     if (start.bare_metal && start.bare_metal->symbol) {
       hart_->host = {start.bare_metal->symbol("tohost"), start.bare_metal->symbol("fromhost")};
     }

@@ -30,6 +30,10 @@ void leave(Translator& t) {
 }
 
 void csr_access(Translator& t) {
+  const bool only_reads = (t.word().bits >> 13 & 1) != 0 && t.word().rs1() == 0;  // sets or clears no bits
+  if (const std::uint64_t* word = only_reads ? t.hart().plain_csr(t.word()[kCsr]) : nullptr) {
+    return t.emit({.code = cpu::Micro::kAdd, .d = t.rd(), .a = t.hart().slot_of(*word), .size = t.xsize()});
+  }
   if (t.word()[kCsr] <= csr::kFcsr) t.emit({.code = cpu::Micro::kCollectFlags});
   t.call<execute_csr>();
 }

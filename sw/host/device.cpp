@@ -226,7 +226,7 @@ Event Device::launch(Stream stream, const Kernel& kernel, Arguments arguments, c
   const BitMask& shires = launch.options.shires.emplace(options.shires.value_or(available));
   if (shires.empty()) throw InputError{"the shire mask is empty"};
   for (const std::size_t shire : shires.members()) {
-    if (available.test(shire)) continue;
+    if (properties().worker_shires.test(shire)) continue;
     throw InputError{fmt::format("the shire mask {} names shire {}, and this board's compute shires are {}",
                                  to_text(shires), shire, to_text(available))};
   }

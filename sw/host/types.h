@@ -21,7 +21,8 @@ namespace meshvp::host {
 using Address = std::uint64_t;
 
 struct DeviceProperties {
-  BitMask shires;  ///< Those that can run kernels.
+  BitMask shires;         ///< The compute shires.
+  BitMask worker_shires;  ///< Those and any other that can run kernels on some of its harts.
   unsigned harts_per_shire = 0;
   Address memory_base = 0;  ///< Of the memory that `allocate` hands out.
   std::uint64_t memory_bytes = 0;
@@ -68,7 +69,7 @@ struct HartOutput {
 struct Result {
   Verdict verdict{ExitStatus::kPassed, {}};
   std::optional<std::uint32_t> launch_status;  ///< The firmware's code, if it answered a launch.
-  std::uint64_t instructions = 0;              ///< Of the launched harts, with the firmware's entry and exit.
+  std::uint64_t instructions = 0;              ///< The kernel's own.
   std::vector<Fault> faults;
   std::vector<HartOutput> printed;
 

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "firmware/abi/address_map.h"
 #include "platform/elf_file.h"
 #include "sw/host/pcie_function.h"
 #include "sw/host/types.h"
@@ -24,6 +25,7 @@ struct EtLayout {
   std::uint64_t largest_copy;
   std::uint32_t compute_shires;
 
+  [[nodiscard]] std::uint64_t worker_shires() const { return compute_shires | std::uint64_t{1} << ET_MASTER_SHIRE; }
   [[nodiscard]] PcieFunction::Place place_of(Address address) const { return dram + (address - dram_base); }
 };
 

@@ -72,8 +72,8 @@ class EtDriver final : public Driver {
         completions_{pcie_, layout_.completion_queue},
         records_{pcie_, layout_},
         harts_{board.simulation()},
-        properties_{BitMask{layout_.compute_shires}, ET_HARTS_PER_SHIRE, layout_.dram_base,
-                    records_.arguments() - layout_.dram_base} {}
+        properties_{BitMask{layout_.compute_shires}, BitMask{layout_.worker_shires()}, ET_HARTS_PER_SHIRE,
+                    layout_.dram_base, records_.arguments() - layout_.dram_base} {}
   EtDriver(const EtDriver&) = delete;
   EtDriver& operator=(const EtDriver&) = delete;
   ~EtDriver() override {

@@ -10,6 +10,7 @@
 #include "firmware/abi/kernel.h"
 #include "models/riscv/privileged.h"
 #include "platform/hart_summary.h"
+#include "sw/host/et/workers.h"
 
 namespace meshvp::host {
 namespace {
@@ -21,11 +22,15 @@ static_assert(kExceptionBytes >= ET_MAX_WORKER_HARTS * sizeof(EtExceptionRecord)
 /// A part that has wrapped has the start of a record within this many bytes of its end.
 constexpr std::uint32_t kWrapWitnessBytes = 2 * (sizeof(EtTraceRecord) + kEtTraceMaxString);
 
-std::uint64_t hart_count(std::uint64_t shires) { return std::uint64_t{ET_HARTS_PER_SHIRE} * std::popcount(shires); }
+std::uint64_t hart_count(std::uint64_t shires) {
+  std::uint64_t count = 0;
+  for (const std::size_t shire : BitMask{shires}.members()) count += Workers{shire}.count;
+  return count;
+}
 
 /// Untouched DRAM costs the simulator nothing, so the parts are roomy unless the board's memory is small.
 std::uint32_t part_bytes(const EtLayout& layout) {
-  const std::uint64_t share = layout.dram_bytes / 16 / std::max<std::uint64_t>(hart_count(layout.compute_shires), 1);
+  const std::uint64_t share = layout.dram_bytes / 16 / hart_count(layout.worker_shires());
   return static_cast<std::uint32_t>(std::clamp(std::bit_floor(share), 2 * kKiB, 64 * kKiB));
 }
 
@@ -79,7 +84,7 @@ EtKernelRecords::EtKernelRecords(PcieFunction& pcie, const EtLayout& layout)
     : pcie_{pcie},
       layout_{layout},
       part_bytes_{part_bytes(layout)},
-      trace_{layout.dram_base + layout.dram_bytes - part_bytes_ * hart_count(layout.compute_shires)},
+      trace_{layout.dram_base + layout.dram_bytes - part_bytes_ * hart_count(layout.worker_shires())},
       arguments_{trace_ - kExceptionBytes - kArgumentBytes} {
   if (arguments_ <= layout.dram_base) {
     throw InputError{fmt::format("{}: the firmware leaves only {} bytes of DRAM, too few to launch a kernel",
@@ -99,14 +104,15 @@ EtTraceRequest EtKernelRecords::trace_request(std::uint64_t shires) const {
 std::vector<Fault> EtKernelRecords::take_faults(std::uint64_t shires) {
   std::vector<Fault> faults;
   for (const std::size_t shire : BitMask{shires}.members()) {
-    std::uint64_t hart = shire * ET_HARTS_PER_SHIRE;
+    const Workers workers{shire};
+    std::uint64_t hart = workers.first;
     const Address first = exceptions() + et_worker_index(hart) * sizeof(EtExceptionRecord);
     const std::size_t before = faults.size();
-    for (const EtExceptionRecord& record : read<EtExceptionRecord>(first, ET_HARTS_PER_SHIRE)) {
+    for (const EtExceptionRecord& record : read<EtExceptionRecord>(first, workers.count)) {
       if (record.kind != kEtExceptionNone) faults.push_back(decode(record, hart, pcie_.board()));
       ++hart;
     }
-    if (faults.size() != before) clear(first, ET_HARTS_PER_SHIRE * sizeof(EtExceptionRecord));
+    if (faults.size() != before) clear(first, workers.count * sizeof(EtExceptionRecord));
   }
   return faults;
 }
@@ -117,9 +123,9 @@ std::vector<HartOutput> EtKernelRecords::take_output(std::uint64_t shires) {
   std::vector<std::uint64_t> overflowed;
   Address next_part = trace_;
   for (const std::size_t shire : BitMask{shires}.members()) {
-    const std::uint64_t first_hart = shire * ET_HARTS_PER_SHIRE;
+    const auto [count, first_hart] = Workers{shire};
     const auto blocks = read<EtTraceControlBlock>(
-        ET_TRACE_CONTROL_BLOCKS + et_worker_index(first_hart) * sizeof(EtTraceControlBlock), ET_HARTS_PER_SHIRE);
+        ET_TRACE_CONTROL_BLOCKS + et_worker_index(first_hart) * sizeof(EtTraceControlBlock), count);
     for (std::size_t i = 0; i < blocks.size(); ++i) {
       const EtTraceControlBlock& block = blocks[i];
       const Address part = std::exchange(next_part, next_part + part_bytes_);

@@ -3,13 +3,15 @@
 #include <algorithm>
 #include <utility>
 
-#include "firmware/abi/address_map.h"
+#include "sw/host/et/workers.h"
 
 namespace meshvp::host {
 
 LaunchedHarts::LaunchedHarts(const Simulation& simulation) {
   for (const Processor* hart : simulation.processors()) {
-    by_shire_.emplace_back(hart->status().id / ET_HARTS_PER_SHIRE, hart);
+    const std::uint64_t id = hart->status().id;
+    const std::uint64_t shire = id / ET_HARTS_PER_SHIRE;
+    if (id >= Workers{shire}.first) by_shire_.emplace_back(shire, hart);
   }
 }
 
@@ -18,7 +20,7 @@ void LaunchedHarts::begin(const BitMask& shires) {
   for (const auto& [shire, hart] : by_shire_) {
     if (shires.test(shire)) launched_.push_back(hart);
   }
-  instructions_before_ = total_instructions();
+  instructions_before_ = total(&Processor::user_instructions);
   instructions_at_rest_.reset();
 }
 
@@ -26,14 +28,14 @@ bool LaunchedHarts::stalled() {
   const bool running = std::any_of(launched_.begin(), launched_.end(), [](const Processor* hart) {
     return hart->status().activity == Processor::Activity::kRunning;
   });
-  const auto at_rest = running ? std::nullopt : std::optional{total_instructions()};
+  const auto at_rest = running ? std::nullopt : std::optional{total(&Processor::instructions)};
   return std::exchange(instructions_at_rest_, at_rest) == at_rest && !running;
 }
 
-std::uint64_t LaunchedHarts::total_instructions() const {
-  std::uint64_t total = 0;
-  for (const Processor* hart : launched_) total += hart->instructions();
-  return total;
+std::uint64_t LaunchedHarts::total(std::uint64_t (Processor::*count)() const) const {
+  std::uint64_t sum = 0;
+  for (const Processor* hart : launched_) sum += (hart->*count)();
+  return sum;
 }
 
 }  // namespace meshvp::host

@@ -33,16 +33,22 @@ class Launch : public EitherFirmware {
 INSTANTIATE_TEST_SUITE_P(, Launch, kFirmwares, firmware_name);
 
 TEST_P(Launch, EmptyPassesAndReportsOnlyItsOwnInstructions) {
-  std::vector<std::uint64_t> instructions;
+  constexpr std::uint32_t kInstructionsOfEmpty = 8;  // its last, the call that returns, traps and does not retire
   for (const Shires& shires : kShires) {
     const Outcome outcome = launch("empty", {"--shires", shires.mask});
     ASSERT_EQ(outcome.status, 0) << outcome;
     EXPECT_EQ(outcome.err, "");
     EXPECT_EQ(report()["launch_status"], 0);
-    instructions.push_back(report()["instructions"]);
+    EXPECT_EQ(report()["instructions"], kInstructionsOfEmpty * shires.harts);
   }
-  EXPECT_GT(instructions[0], 64U * 9);
-  EXPECT_GT(instructions[1], 24 * instructions[0]);
+}
+
+TEST_P(Launch, TheMasterShireAddsItsUpperHarts) {
+  const Outcome outcome = launch("hello", {"--shires", "0x1_0000_0001"});
+  ASSERT_EQ(outcome.status, 0) << outcome;
+  std::size_t greetings = 0;
+  for (std::size_t at = 0; (at = outcome.out.find("hello", at)) != std::string::npos; ++at) ++greetings;
+  EXPECT_EQ(greetings, 96U) << outcome;
 }
 
 TEST_P(Launch, ScaleComputesEveryWord) {
