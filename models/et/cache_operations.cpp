@@ -117,7 +117,7 @@ Flow flush_by_set(MinionHart& hart, std::uint64_t command) {
 }
 
 Flow lock_in_way(MinionHart& hart, std::uint64_t command) {
-  if (!hart.in_order()) return Flow::kRetry;
+  if (!hart.may_change_l1()) return Flow::kRetry;
   DataCache& cache = *hart.minion().cache;
   const std::uint64_t address = command & kPhysicalMask & kLineMask;
   cpu::Region region{address, 0, DataCache::kLineBytes - 1};
@@ -133,7 +133,7 @@ Flow lock_in_way(MinionHart& hart, std::uint64_t command) {
 }
 
 Flow unlock_way(MinionHart& hart, std::uint64_t command) {
-  if (!hart.in_order()) return Flow::kRetry;
+  if (!hart.may_change_l1()) return Flow::kRetry;
   hart.minion().cache->unlock(command >> 6 & 15, way_of(command));
   return Flow::kNext;
 }

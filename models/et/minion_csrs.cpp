@@ -1,6 +1,8 @@
 // The CSRs in which a minion differs from the standard hart.
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "models/et/cache_operations.h"
@@ -283,8 +285,16 @@ Flow MinionHart::invalidate_caches(std::uint64_t value) {
   return Flow::kLeave;
 }
 
+bool MinionHart::may_change_l1() {
+  const auto receives = [](const MinionHart* hart) {
+    return hart != nullptr && std::any_of(hart->registers_.ports.begin(), hart->registers_.ports.end(),
+                                          std::mem_fn(&MessagePort::enabled));
+  };
+  return (minion_.state.exclusive && !receives(this) && !receives(sibling())) || in_order();
+}
+
 Flow MinionHart::write_cache_control(unsigned number, std::uint64_t value) {
-  if (!in_order()) return Flow::kRetry;  // the sibling's locks depend on the mode
+  if (!may_change_l1()) return Flow::kRetry;
   DataCache& cache = *minion_.cache;
   const bool had_scratchpad = cache.has_scratchpad();
   if (number == csr::kMcacheControl) {

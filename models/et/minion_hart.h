@@ -61,6 +61,8 @@ class MinionHart : public riscv::Hart {
 
   /// The rules of the memory map, for the physical address in `region`.
   [[nodiscard]] virtual bool map(const cpu::Access& access, riscv::Privilege privilege, cpu::Region& region) const;
+  /// As `in_order`, for the L1's mode and locks. Only the sibling and senders of messages can observe those.
+  [[nodiscard]] bool may_change_l1();
   /// Raises the interrupt with which a minion hears of a refused access.
   void report_bus_error(std::uint64_t physical);
 
