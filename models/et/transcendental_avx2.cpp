@@ -33,17 +33,21 @@ MESHVP_AVX2 Words multiply_high(Words a, Words b) {
   return Words(_mm256_blend_epi32(_mm256_srli_epi64(even, 32), odd, 0xaa));
 }
 
-template <const Datapath& kPath>
-MESHVP_AVX2 Words evaluate(Words fraction) {
+/// A vector that is also in memory. Volatile makes GCC load single lanes from there, which is quicker than extracting.
+using Stored = const volatile Words;
+
+/// The fraction is the bits `kFraction` of `source`.
+template <const Datapath& kPath, std::uint32_t kFraction>
+MESHVP_AVX2 Words evaluate(Stored& stored, Words source) {
   // Reading whole rows and transposing them is quicker than gathering three columns.
-  const volatile Words offsets = fraction >> kPath.offset_bits << 4;
+  const auto offset = [&stored](unsigned lane) { return (stored[lane] & kFraction) >> kPath.offset_bits << 4; };
   static_assert(sizeof(Quadratic) == 1 << 4);
   const auto* table = reinterpret_cast<const char*>(kPath.rows);
   std::array<Words, 4> rows;
 #pragma GCC unroll 4
   for (unsigned lane = 0; lane < rows.size(); ++lane) {
-    rows[lane] = Words(_mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(table + offsets[lane + 4]),
-                                           reinterpret_cast<const __m128i*>(table + offsets[lane])));
+    rows[lane] = Words(_mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(table + offset(lane + 4)),
+                                           reinterpret_cast<const __m128i*>(table + offset(lane))));
   }
   const __m256i even = _mm256_unpacklo_epi32(__m256i(rows[0]), __m256i(rows[2]));
   const __m256i odd = _mm256_unpacklo_epi32(__m256i(rows[1]), __m256i(rows[3]));
@@ -52,7 +56,7 @@ MESHVP_AVX2 Words evaluate(Words fraction) {
   const auto curve = Words(_mm256_unpacklo_epi32(_mm256_unpackhi_epi32(__m256i(rows[0]), __m256i(rows[2])),
                                                  _mm256_unpackhi_epi32(__m256i(rows[1]), __m256i(rows[3]))));
 
-  const Words x = fraction & kEvery<(1U << kPath.offset_bits) - 1>;
+  const Words x = source & kEvery<(1U << kPath.offset_bits) - 1>;
   const Words inner = (slope << kPath.slope_shift) + kEvery<1> + (curve * x >> kPath.curve_shift);
   const Words rise = multiply_high<(kPath.rows->slope < 0)>(inner, x << (32 - kPath.base_shift));
   return (base + rise) >> (kPath.result_shift - kPath.base_shift);
@@ -69,17 +73,20 @@ MESHVP_AVX2 unsigned outside(Words x) {
   return lane_bits((x - kEvery<kFirst>) | (kEvery<kLast> - x));
 }
 
-MESHVP_AVX2 Attempt invert(Words x) {
-  return {kEvery<252U << 23> - (x & kEvery<0xff800000>)+evaluate<kReciprocalPath>(x & kEvery<0x7fffff>),
+MESHVP_AVX2 Attempt invert(Stored& argument) {
+  const Words x = argument;
+  return {kEvery<252U << 23> - (x & kEvery<0xff800000>)+evaluate<kReciprocalPath, 0x7fffff>(argument, x),
           outside<1U << 23, kLargestInvertible>(x & kEvery<~cpu::kSignBit>)};
 }
 
-MESHVP_AVX2 Attempt raise_two(Words x) {
+MESHVP_AVX2 Attempt raise_two(Stored& argument) {
+  const Words x = argument;
   const Words size = x & kEvery<~cpu::kSignBit>;
   const auto cut = _mm256_srlv_epi32(__m256i(x << 8 | kEvery<cpu::kSignBit>), __m256i(kEvery<134> - (size >> 23)));
   const auto fixed = Words(_mm256_sign_epi32(cut, __m256i(x)));
-  const Words power = (Words(SignedWords(fixed) >> 24) << 23) + kEvery<126 << 23> +
-                      evaluate<kExponentialPath>(fixed & kEvery<0xffffff>);
+  Stored stored = fixed;
+  const Words power =
+      (Words(SignedWords(fixed) >> 24) << 23) + kEvery<126 << 23> + evaluate<kExponentialPath, 0xffffff>(stored, fixed);
   // Zeros and large negative arguments are common in a softmax, so they stay on this path.
   const SignedWords vanishes = above<std::bit_cast<std::uint32_t>(-kLeastPower)>(x ^ kEvery<cpu::kSignBit>);
   const SignedWords overflows = above<std::bit_cast<std::uint32_t>(kInfinitePower) - 1>(x);
@@ -97,13 +104,14 @@ MESHVP_AVX2 Words truncated(Words high, Words low) {
   return Words(_mm256_sign_epi32(__m256i(((exponent - kEvery<25>) << 23) + (Words(top | bottom) >> 8)), __m256i(high)));
 }
 
-MESHVP_AVX2 Attempt log_base_two(Words x) {
+MESHVP_AVX2 Attempt log_base_two(Stored& argument) {
+  const Words x = argument;
   const Words fraction = x & kEvery<0x7fffff>;
   const SignedWords power_is_above = above<0x3fffff>(fraction);
   const SignedWords power = SignedWords(x - kEvery<0x3f400000>) >> 23;
   // Scaled so that the upper half of the correction has 24 fractional bits.
   const Words distance = (power_is_above ? kEvery<1U << 23> - fraction : fraction + fraction) << 7;
-  const Words ratio = evaluate<kLogarithmPath>(fraction);
+  const Words ratio = evaluate<kLogarithmPath, 0x7fffff>(argument, x);
   const Words high = multiply_high<false>(ratio, distance);
   const Words low = ratio * distance & (kEvery<~0x3fffU> | Words(power == 0));
 
@@ -116,11 +124,11 @@ MESHVP_AVX2 Attempt log_base_two(Words x) {
   return {below_one << 31 | magnitude, outside<1U << 23, kExponent - 1>(x)};
 }
 
-template <Attempt kAttempt(Words), Definition* kDefinition>
+template <Attempt kAttempt(Stored&), Definition* kDefinition>
 MESHVP_AVX2 [[gnu::flatten]] void attempt(cpu::Lanes& result, const cpu::Lanes& x, unsigned mask,
                                           std::uint32_t& flags) {
   auto* destination = reinterpret_cast<__m256i*>(&result);
-  auto [values, unusual] = kAttempt(Words(_mm256_load_si256(reinterpret_cast<const __m256i*>(&x))));
+  auto [values, unusual] = kAttempt(reinterpret_cast<Stored&>(x));
   const unsigned done = mask & ~unusual;
   if (done != cpu::kAllLanes) [[unlikely]] {
     const Words selected = everywhere(done) << Words{31, 30, 29, 28, 27, 26, 25, 24};
